@@ -1,0 +1,1 @@
+"""Ask/tell optimization and cross-validated PLS selection."""
