@@ -1,0 +1,1 @@
+"""Timings of cross-validated selection and of single fits, beside their peers."""
