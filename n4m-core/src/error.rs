@@ -84,3 +84,11 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Returns an [`Error`] of the given status.
+macro_rules! bail {
+    ($status:ident, $($message:tt)+) => {
+        return Err($crate::Error::new($crate::Status::$status, format!($($message)+)))
+    };
+}
+pub(crate) use bail;

@@ -1,4 +1,8 @@
 //! Arithmetic that gives the same bits on every platform.
 
 pub(crate) mod eigen;
+mod rng;
 pub(crate) mod simd;
+
+pub(crate) use libm::{exp, log as ln};
+pub(crate) use rng::SplitMix64;

@@ -1,0 +1,1 @@
+//! Cross-validated selection and fitting of PLS-family models.
