@@ -1,0 +1,232 @@
+//! The two matrix products in which nearly all the time is spent.
+//!
+//! Both work on operands where they lie. A general library would first repack them, which costs
+//! as much as the product itself when one side has only a few rows. Every output has its own
+//! accumulator, so its bits do not depend on which other rows share the call.
+
+// Indexed loops over constant bounds are what unrolls into registers.
+#![allow(clippy::needless_range_loop)]
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::{LANES, Rows, RowsMut, padded};
+use crate::math::simd::level;
+
+/// The most rows of the thin side in one block of accumulators.
+const THIN: usize = 6;
+/// The most columns in one sweep of `dots`, so that the thin side stays in the first cache.
+const SWEEP: usize = 640;
+
+/// Calls `kernel::<S, BROAD, count>`. With 32 registers a block is four broad, else two.
+macro_rules! with_block {
+    ($kernel:ident, $count:expr, $($argument:expr),+) => {
+        dispatch!(level(), simd => match (has_32_registers(simd), $count) {
+            (true, 1) => $kernel::<_, 4, 1>(simd, $($argument),+),
+            (true, 2) => $kernel::<_, 4, 2>(simd, $($argument),+),
+            (true, 3) => $kernel::<_, 4, 3>(simd, $($argument),+),
+            (true, 4) => $kernel::<_, 4, 4>(simd, $($argument),+),
+            (true, 5) => $kernel::<_, 4, 5>(simd, $($argument),+),
+            (true, _) => $kernel::<_, 4, 6>(simd, $($argument),+),
+            (false, 1) => $kernel::<_, 4, 1>(simd, $($argument),+),
+            (false, 2) => $kernel::<_, 4, 2>(simd, $($argument),+),
+            (false, 3) => $kernel::<_, 3, 3>(simd, $($argument),+),
+            (false, 4) => $kernel::<_, 2, 4>(simd, $($argument),+),
+            (false, 5) => $kernel::<_, 2, 5>(simd, $($argument),+),
+            (false, _) => $kernel::<_, 2, 6>(simd, $($argument),+),
+        })
+    };
+}
+
+#[inline(always)]
+fn has_32_registers<S: Simd>(_: S) -> bool {
+    S::f64s::LEN == LANES || cfg!(target_arch = "aarch64")
+}
+
+/// `0..len` in the fewest even pieces of at most `most`.
+fn pieces(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = len.div_ceil(most);
+    (0..count).map(move |piece| piece * len / count..(piece + 1) * len / count)
+}
+
+/// Adds `broad · thinᵀ` to `out`, over the width of `thin`.
+pub fn dots(broad: Rows, thin: Rows, mut out: RowsMut) {
+    if broad.count == 0 {
+        return;
+    }
+    for lines in pieces(thin.width / LANES, SWEEP / LANES) {
+        let columns = lines.start * LANES..lines.end * LANES;
+        let broad = broad.columns(columns.clone());
+        for group in pieces(thin.count, THIN) {
+            let out = out.at(0, group.start);
+            let thin = thin.rows(group).columns(columns.clone());
+            with_block!(dot_strip, thin.count, broad, thin, out);
+        }
+    }
+}
+
+#[inline(always)]
+fn dot_strip<S: Simd, const B: usize, const T: usize>(
+    simd: S,
+    broad: Rows,
+    thin: Rows,
+    out: RowsMut,
+) {
+    let (lanes, lines) = (S::f64s::LEN, thin.width / LANES);
+    let mut right: [&[[f64; LANES]]; T] = [&[]; T];
+    for t in 0..T {
+        right[t] = &thin.row(t).as_chunks().0[..lines];
+    }
+    for first in (0..broad.count).step_by(B) {
+        let mut left: [&[[f64; LANES]]; B] = [&[]; B];
+        for b in 0..B {
+            // A short last block repeats a row, and drops those results.
+            left[b] = &broad.row((first + b).min(broad.count - 1)).as_chunks().0[..lines];
+        }
+        let zero = S::f64s::splat(simd, 0.0);
+        let mut sums = [[zero; T]; B];
+        for line in 0..lines {
+            for part in 0..LANES / lanes {
+                let mut loaded = [zero; B];
+                for b in 0..B {
+                    loaded[b] = S::f64s::from_slice(simd, &left[b][line][part * lanes..][..lanes]);
+                }
+                for t in 0..T {
+                    let other = S::f64s::from_slice(simd, &right[t][line][part * lanes..][..lanes]);
+                    for b in 0..B {
+                        sums[b][t] = loaded[b].mul_add(other, sums[b][t]);
+                    }
+                }
+            }
+        }
+        for b in 0..B {
+            if first + b < broad.count {
+                let row = &mut out.cells[(first + b) * out.stride..][..T];
+                for t in 0..T {
+                    row[t] += sums[b][t].reduce_sum();
+                }
+            }
+        }
+    }
+}
+
+/// Adds `weightsᵀ · terms` to `out`.
+pub fn add_products(weights: Rows, terms: Rows, mut out: RowsMut) {
+    if terms.count == 0 {
+        return;
+    }
+    for group in pieces(weights.width, THIN) {
+        let out = out.at(group.start, 0);
+        let weights = weights.columns(group);
+        with_block!(product_strip, weights.width, weights, terms, out);
+    }
+}
+
+/// Adds the lower triangle of `rowsᵀ · rows` to `out`, and a ragged margin above it.
+pub fn add_lower_gram(rows: Rows, columns: usize, mut out: RowsMut) {
+    for group in pieces(columns, THIN) {
+        let left_of_diagonal = rows.columns(0..padded(group.end));
+        add_products(rows.columns(group.clone()), left_of_diagonal, out.at(group.start, 0));
+    }
+}
+
+#[inline(always)]
+fn product_strip<S: Simd, const B: usize, const T: usize>(
+    simd: S,
+    weights: Rows,
+    terms: Rows,
+    mut out: RowsMut,
+) {
+    let lanes = S::f64s::LEN;
+    let mut column = 0;
+    while column + B * lanes <= terms.width {
+        product_block::<S, B, T>(simd, weights, terms, column, &mut out);
+        column += B * lanes;
+    }
+    if column + 2 * lanes <= terms.width {
+        product_block::<S, 2, T>(simd, weights, terms, column, &mut out);
+        column += 2 * lanes;
+    }
+    if column < terms.width {
+        product_block::<S, 1, T>(simd, weights, terms, column, &mut out);
+    }
+}
+
+#[inline(always)]
+fn product_block<S: Simd, const B: usize, const T: usize>(
+    simd: S,
+    weights: Rows,
+    terms: Rows,
+    column: usize,
+    out: &mut RowsMut,
+) {
+    let lanes = S::f64s::LEN;
+    let zero = S::f64s::splat(simd, 0.0);
+    let mut sums = [[zero; B]; T];
+    for k in 0..terms.count {
+        let factors = &weights.cells[k * weights.stride..][..T];
+        let term = &terms.cells[k * terms.stride + column..][..B * lanes];
+        let mut loaded = [zero; B];
+        for b in 0..B {
+            loaded[b] = S::f64s::from_slice(simd, &term[b * lanes..][..lanes]);
+        }
+        for t in 0..T {
+            let factor = S::f64s::splat(simd, factors[t]);
+            for b in 0..B {
+                sums[t][b] = loaded[b].mul_add(factor, sums[t][b]);
+            }
+        }
+    }
+    for t in 0..T {
+        let row = &mut out.cells[t * out.stride + column..][..B * lanes];
+        for b in 0..B {
+            let cells = &mut row[b * lanes..][..lanes];
+            (S::f64s::from_slice(simd, cells) + sums[t][b]).store_slice(cells);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use proptest::prelude::*;
+
+    use super::super::Matrix;
+    use super::*;
+
+    /// Small whole numbers, whose products are exact in any order.
+    fn both(rows: usize, columns: usize) -> (Array2<f64>, Matrix) {
+        let array =
+            Array2::from_shape_fn((rows, columns), |(i, j)| ((i * 5 + j * j + rows) % 9) as f64);
+        let mut matrix = Matrix::with_capacity(0, columns);
+        array.rows().into_iter().for_each(|row| matrix.push(row.as_slice().unwrap()));
+        (array, matrix)
+    }
+
+    fn corner(matrix: &Matrix, columns: usize) -> Array2<f64> {
+        Array2::from_shape_fn((matrix.len(), columns), |(i, j)| matrix.row(i)[j])
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn kernels_equal_ndarray(rows in 1..20_usize, thin in 1..15_usize, columns in 1..800_usize) {
+            let ((a, packed_a), (b, packed_b), (w, packed_w)) = (both(rows, columns), both(thin, columns), both(rows, thin));
+            let mut out = Matrix::zeros(rows, thin);
+            dots(packed_a.view(), packed_b.view(), out.view_mut());
+            assert_eq!(corner(&out, thin), a.dot(&b.t()));
+
+            let mut out = packed_b;
+            add_products(packed_w.view().columns(0..thin), packed_a.view(), out.view_mut());
+            assert_eq!(corner(&out, columns), b + w.t().dot(&a));
+
+            let mut out = Matrix::zeros(thin, thin);
+            add_lower_gram(packed_w.view(), thin, out.view_mut());
+            for (i, row) in w.t().dot(&w).rows().into_iter().enumerate() {
+                assert_eq!(&out.row(i)[..=i], &row.to_vec()[..=i]);
+            }
+        }
+    }
+}

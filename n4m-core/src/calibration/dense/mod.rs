@@ -1,0 +1,22 @@
+//! Dense linear algebra at the speed of this CPU. Its last bits vary between instruction sets, so
+//! nothing that must replay may use it.
+
+mod kernels;
+mod matrix;
+mod singular;
+mod spare;
+mod tridiagonal;
+pub(super) mod vector;
+
+pub(super) use kernels::{add_lower_gram, add_products, dots};
+pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, padded};
+pub(super) use singular::leading_direction;
+pub(super) use tridiagonal::{RitzPair, Tridiagonal};
+
+/// Compiles a block once for each instruction set, and runs the widest.
+macro_rules! vectorize {
+    ($body:expr) => {
+        fearless_simd::dispatch!($crate::math::simd::level(), _ => $body)
+    };
+}
+pub(super) use vectorize;

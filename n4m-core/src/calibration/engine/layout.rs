@@ -1,0 +1,88 @@
+//! The choice between the data form and the Gram form, from the shape of the job alone.
+
+use super::table::Table;
+use crate::calibration::ValidationPlan;
+
+/// The most folds that advance in step: two blocks of the kernels.
+pub const BATCH: usize = 12;
+/// The numbers that fit in the cache of one core.
+const CORE_CACHE: f64 = 1e5;
+/// Moving a number to and from memory takes about as long as this many flops.
+const FLOPS_A_MOVE: f64 = 10.0;
+
+/// How a job is cut up. Folds are scored in batches; a batch is fitted in teams, whose folds
+/// share each pass over the data.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub batches: usize,
+    /// The most folds in a team.
+    pub team: usize,
+    /// The stored Gram matrices, each of the rows that a run of teams tests; 0 in the data form.
+    pub groups: usize,
+    /// The estimated work of one pass over all folds.
+    pub flops: f64,
+}
+
+impl Layout {
+    /// The cheapest layout for `passes` sets of paths that take `products` products a fold.
+    pub fn cheapest(table: &Table, plan: &ValidationPlan, products: f64, passes: f64) -> Self {
+        let data = Self::data_form(table, plan, products);
+        let cost = |layout: &Self| layout.setup_flops(table) + passes * layout.flops;
+        let grams = [1, 4, BATCH].map(|team| Self::gram_form(table, plan, products, team));
+        let gram = grams.into_iter().flatten().min_by(|a, b| cost(a).total_cmp(&cost(b)));
+        gram.filter(|gram| cost(gram) < cost(&data) && plan.is_complementary()).unwrap_or(data)
+    }
+
+    pub fn data_form(table: &Table, plan: &ValidationPlan, products: f64) -> Self {
+        let cells = table.rows() as f64 * table.x_width() as f64;
+        let (folds, batches) = (plan.n_folds(), batches(plan));
+        // Data that each core can cache is better shared out by fold: the threads never meet.
+        let team = if batches == 1 && cells < CORE_CACHE { folds.div_ceil(2) } else { BATCH };
+        let flops = folds as f64 * products * 4.0 * cells * (1.0 + 1.5 / team.min(folds) as f64);
+        Self { batches, team, groups: 0, flops }
+    }
+
+    /// `None` if the Gram matrices would outgrow a copy of X.
+    pub fn gram_form(
+        table: &Table,
+        plan: &ValidationPlan,
+        products: f64,
+        team: usize,
+    ) -> Option<Self> {
+        let (rows, columns) = (table.rows() as f64, table.columns() as f64);
+        let (folds, batches, square) = (plan.n_folds(), batches(plan), columns * columns);
+        let teams: usize = ValidationPlan::runs(&plan.splits, batches)
+            .map(|batch| batch.len().div_ceil(team))
+            .sum();
+        // Building them takes two copies, one for each of two threads.
+        let room = (rows * columns).max(4.0 * CORE_CACHE) / (2.0 * square);
+        let groups = teams.min(room.min((rows / 4.0).sqrt()) as usize);
+        if groups == 0 {
+            return None;
+        }
+        let team_folds = folds as f64 / teams as f64;
+        let loose_rows = if team_folds > 1.0 { rows / teams as f64 } else { 0.0 };
+        let regathered_rows = rows / groups as f64 - rows / teams as f64;
+        let assembly = ((groups + 4) as f64 * 0.5 * FLOPS_A_MOVE + regathered_rows) * square;
+        let product = (2.0 * square + 4.0 * loose_rows * columns) * (team_folds + 2.5);
+        Some(Self { batches, team, groups, flops: teams as f64 * (assembly + products * product) })
+    }
+
+    fn setup_flops(&self, table: &Table) -> f64 {
+        let (rows, columns) = (table.rows() as f64, table.columns() as f64);
+        match self.groups {
+            0 => 0.0,
+            groups => {
+                (rows * (columns + 16.0) + 3.0 * FLOPS_A_MOVE * groups as f64 * columns) * columns
+            }
+        }
+    }
+}
+
+/// One batch, or an even number, which two threads share fairly.
+fn batches(plan: &ValidationPlan) -> usize {
+    match plan.n_folds().div_ceil(BATCH) {
+        1 => 1,
+        batches => batches.next_multiple_of(2),
+    }
+}

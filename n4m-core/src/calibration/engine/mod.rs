@@ -1,0 +1,185 @@
+//! Fits every fold of a plan without copying, centring or deflating any of them.
+
+mod grams;
+mod layout;
+mod lockstep;
+mod moments;
+mod scoring;
+mod table;
+mod team;
+#[cfg(test)]
+mod tests;
+mod training;
+
+use std::ops::{Range, RangeInclusive};
+
+use grams::Grams;
+use layout::Layout;
+use lockstep::BELOW_GRAM_FLOOR;
+pub(super) use lockstep::{Fold, GRAM_FLOOR};
+pub(super) use scoring::Tested;
+pub(super) use table::Table;
+use team::Team;
+pub(super) use training::{Scaling, Training, mean_and_spread};
+
+use super::workers::{Workers, piece_of};
+use super::{Algorithm, Estimator, ValidationPlan, routes};
+use crate::Result;
+
+/// Beyond this many numbers, a copy costs more in page faults than reading the rows anew.
+const LARGEST_COPY: usize = 4 << 20;
+/// The batches whose results are held at once.
+const WAVE: usize = 64;
+
+pub(super) struct Engine<'a> {
+    pub table: Table<'a>,
+    plan: &'a ValidationPlan,
+    workers: Workers<'a>,
+    /// The cheapest layout, and that of the data form, which ill-conditioned data falls back on.
+    layouts: [Layout; 2],
+    /// The index of the layout that `grams` and the table's copy serve.
+    prepared: usize,
+    grams: Option<Grams>,
+}
+
+impl<'a> Engine<'a> {
+    /// Reads the data once, refusing any cell that is not finite. The engine is laid out for
+    /// `passes` runs of estimators like `largest`.
+    pub fn new(
+        table: Table<'a>,
+        plan: &'a ValidationPlan,
+        largest: &Estimator,
+        passes: usize,
+        workers: Workers<'a>,
+    ) -> Result<Self> {
+        let products = routes::expected_products(largest, table.targets());
+        let cheapest = Layout::cheapest(&table, plan, products, passes as f64);
+        let layouts = [cheapest, Layout::data_form(&table, plan, products)];
+        Self::with_layouts(table, plan, layouts, workers)
+    }
+
+    fn with_layouts(
+        table: Table<'a>,
+        plan: &'a ValidationPlan,
+        layouts: [Layout; 2],
+        workers: Workers<'a>,
+    ) -> Result<Self> {
+        let mut engine = Self { table, plan, workers, layouts, prepared: 0, grams: None };
+        if !engine.prepare(0)? {
+            engine.table.mend_units()?;
+            engine.prepare(0)?;
+        }
+        Ok(engine)
+    }
+
+    /// Tests the models of `counts` components on every fold, and folds the results, in order,
+    /// into a fresh `start()`.
+    pub fn cross_validate<T>(
+        &mut self,
+        estimator: Estimator,
+        counts: RangeInclusive<usize>,
+        keep_predictions: bool,
+        start: impl Fn() -> T,
+        collect: impl Fn(&mut T, Tested),
+    ) -> Result<T> {
+        self.in_a_precise_form(|engine| {
+            let Layout { batches, flops, .. } = engine.layouts[engine.prepared];
+            let test_batch = |batch: usize, workers: Workers| {
+                let fit = |fold| routes::path(fold, estimator, counts.clone());
+                let paths = engine.fit_batch(batch, &estimator, fit, workers)?;
+                let splits = &engine.plan.splits[engine.folds_of(batch)];
+                scoring::test(&engine.table, splits, &paths, keep_predictions, workers)
+            };
+            let mut collected = start();
+            for first in (0..batches).step_by(WAVE) {
+                let wave = first..batches.min(first + WAVE);
+                // With fewer batches than threads, the threads do better inside each.
+                let flops = if wave.len() >= engine.workers.threads { flops } else { 0.0 };
+                for tested in engine.workers.map(flops, wave, test_batch)?.into_iter().flatten() {
+                    collect(&mut collected, tested);
+                }
+            }
+            Ok(collected)
+        })
+    }
+
+    /// Runs `fit` on the first fold.
+    pub fn fit<F>(
+        &mut self,
+        estimator: &Estimator,
+        fit: impl Fn(Fold) -> F + Sync,
+    ) -> Result<F::Output>
+    where
+        F: Future<Output: Send> + Send,
+    {
+        self.in_a_precise_form(|engine| {
+            Ok(engine.fit_batch(0, estimator, &fit, engine.workers)?.swap_remove(0))
+        })
+    }
+
+    /// Every job starts in the cheapest form, so that no result depends on an earlier job.
+    fn in_a_precise_form<T>(&mut self, job: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        if self.prepared != 0 {
+            self.prepare(0)?;
+        }
+        match job(self) {
+            Err(error) if error.status() == BELOW_GRAM_FLOOR => {
+                self.prepare(1)?;
+                job(self)
+            }
+            result => result,
+        }
+    }
+
+    /// Makes what a layout needs in place of what the other did. False if X needs other units.
+    fn prepare(&mut self, index: usize) -> Result<bool> {
+        (self.prepared, self.grams, self.table.copy) = (index, None, None);
+        let Layout { batches, groups, .. } = self.layouts[index];
+        if groups == 0 {
+            let is_small = self.table.rows().saturating_mul(self.table.columns()) <= LARGEST_COPY;
+            let keep = is_small || !self.table.has_contiguous_rows();
+            return Ok(self.table.scan(keep, self.workers)?.are_ordinary());
+        }
+        let teams: Vec<_> = (0..batches).flat_map(|batch| self.teams_of(batch)).collect();
+        let runs = (0..groups).map(|group| piece_of(teams.len(), group, groups));
+        let runs = runs.map(|run| teams[run.start].start..teams[run.end - 1].end).collect();
+        let (grams, magnitudes) = Grams::new(&self.table, self.plan, runs, self.workers)?;
+        self.grams = Some(grams);
+        Ok(magnitudes.are_ordinary())
+    }
+
+    fn folds_of(&self, batch: usize) -> Range<usize> {
+        piece_of(self.plan.n_folds(), batch, self.layouts[self.prepared].batches)
+    }
+
+    fn teams_of(&self, batch: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (folds, team) = (self.folds_of(batch), self.layouts[self.prepared].team);
+        folds.clone().step_by(team).map(move |first| first..folds.end.min(first + team))
+    }
+
+    fn fit_batch<F>(
+        &self,
+        batch: usize,
+        estimator: &Estimator,
+        fit: impl Fn(Fold) -> F + Sync,
+        workers: Workers,
+    ) -> Result<Vec<F::Output>>
+    where
+        F: Future<Output: Send> + Send,
+    {
+        let (table, Layout { batches, flops, .. }) = (&self.table, self.layouts[self.prepared]);
+        let needs_y_cross = estimator.algorithm == Algorithm::PlsCanonical;
+        let width = if needs_y_cross { table.columns() } else { table.x_width() };
+        let teams =
+            workers.map(flops / batches as f64, self.teams_of(batch), |folds, workers| {
+                let team =
+                    Team::new(table, self.plan, folds.clone(), self.grams.as_ref(), workers)?;
+                let moments = team.moments(width, workers)?;
+                let splits = self.plan.splits[folds].iter().zip(moments);
+                let trainings = splits
+                    .map(|(split, moments)| Training::new(table, split, &moments, estimator.scale));
+                lockstep::run(&team, trainings.collect(), &fit, workers)
+            })?;
+        Ok(teams.into_iter().flatten().collect())
+    }
+}

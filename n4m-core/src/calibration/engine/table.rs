@@ -1,0 +1,212 @@
+//! The data as the engine sees it: the columns `[X | 1 | Y]`, each shifted by a robust centre.
+//!
+//! No fold is ever centred or scaled. The column of ones lets a vector carry a fold's means, and
+//! the shift keeps those means small, so that subtracting them late loses no digits.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::calibration::Samples;
+use crate::calibration::dense::{Matrix, Rows, RowsMut, padded, vectorize};
+use crate::calibration::workers::{Workers, slab_count};
+use crate::error::ensure;
+
+/// The rows that are read at a time, where nothing else decides.
+pub const TILE: usize = 64;
+
+pub struct Table<'a> {
+    x: Samples<'a>,
+    y: Samples<'a>,
+    /// A cell is `value * unit - shift`. Units are powers of two, which round nothing.
+    pub unit: Vec<f64>,
+    pub shift: Vec<f64>,
+    pub copy: Option<Matrix>,
+}
+
+impl<'a> Table<'a> {
+    /// Checks all but the cells of X, which the first pass over them will see anyway.
+    pub fn new(x: Samples<'a>, y: Samples<'a>) -> Result<Self> {
+        x.check_not_empty("X")?;
+        y.check_not_empty("Y")?;
+        ensure!(
+            x.rows() == y.rows(),
+            ShapeMismatch,
+            "X has {} rows, but Y has {}",
+            x.rows(),
+            y.rows()
+        );
+        let width = padded(x.columns() + 1 + y.columns());
+        let mut table = Self { x, y, unit: vec![1.0; width], shift: vec![0.0; width], copy: None };
+        table.set_units(table.target_columns().start, &y.peaks("Y")?, 0);
+        Ok(table)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.x.rows()
+    }
+
+    /// The number of columns of X, and so the index of the column of ones.
+    pub fn channels(&self) -> usize {
+        self.x.columns()
+    }
+
+    pub fn targets(&self) -> usize {
+        self.y.columns()
+    }
+
+    pub fn target_columns(&self) -> Range<usize> {
+        self.channels() + 1..self.columns()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.channels() + 1 + self.targets()
+    }
+
+    /// The width of a vector over the channels and the column of ones.
+    pub fn x_width(&self) -> usize {
+        padded(self.channels() + 1)
+    }
+
+    pub fn has_contiguous_rows(&self) -> bool {
+        self.x.has_contiguous_rows()
+    }
+
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        let value = match column.checked_sub(self.channels() + 1) {
+            Some(target) => self.y.cell(row, target),
+            None => self.x.cell(row, column),
+        };
+        value * self.unit[column] - self.shift[column]
+    }
+
+    /// The value, in the caller's units, of a cell of `column`.
+    pub fn value(&self, cell: f64, column: usize) -> f64 {
+        (cell + self.shift[column]) / self.unit[column]
+    }
+
+    /// Gathers `rows` at the top of `tile`, and returns them.
+    pub fn gather<'t>(&self, rows: &[usize], tile: &'t mut Matrix) -> Rows<'t> {
+        match &self.copy {
+            Some(copy) => {
+                tile.iter_mut().zip(rows).for_each(|(out, &row)| out.copy_from_slice(copy.row(row)))
+            }
+            None => self.read(rows, tile.view_mut()),
+        }
+        tile.view().rows(0..rows.len())
+    }
+
+    /// Visits each list of rows in tiles, as `(list, tile)`. The lists take turns:
+    /// those of interleaved folds share cache lines in column-major data.
+    pub fn in_turn(
+        &self,
+        lists: &[&[usize]],
+        workers: Workers,
+        mut visit: impl FnMut(usize, Rows),
+    ) -> Result<()> {
+        let longest = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
+        // A tile should stay in the cache of its core.
+        let height = (TILE * 1024 / self.columns()).clamp(8, TILE);
+        let mut tile = Matrix::unfilled(longest.min(height), self.columns());
+        for start in (0..longest).step_by(height) {
+            workers.check()?;
+            for (list, rows) in lists.iter().enumerate().filter(|(_, rows)| start < rows.len()) {
+                visit(list, self.gather(&rows[start..rows.len().min(start + height)], &mut tile));
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, rows: &[usize], mut out: RowsMut) {
+        let (ones, targets) = (self.channels(), self.target_columns());
+        self.x.read(rows, &self.unit, &self.shift, out.at(0, 0));
+        for row in out.cells.chunks_mut(out.stride).take(rows.len()) {
+            row[ones] = 1.0;
+            row[targets.end..self.unit.len()].fill(0.0);
+        }
+        self.y.read(
+            rows,
+            &self.unit[targets.clone()],
+            &self.shift[targets.clone()],
+            out.at(0, targets.start),
+        );
+    }
+
+    /// Reads every row, keeping them if `keep`, and returns each column's sum of absolute values.
+    pub fn scan(&mut self, keep: bool, workers: Workers) -> Result<Magnitudes> {
+        let rows: Vec<usize> = (0..self.rows()).collect();
+        let slab = rows.len().div_ceil(slab_count(rows.len(), TILE));
+        let mut copy = keep.then(|| Matrix::unfilled(rows.len(), self.columns()));
+        let mut places = copy.iter_mut().flat_map(|copy| copy.view_mut().chunks(slab));
+        let slabs: Vec<_> = rows.chunks(slab).map(|rows| (rows, places.next())).collect();
+        let flops = 16.0 * rows.len() as f64 * self.columns() as f64;
+        let sums = workers.map(flops, slabs, |(rows, mut place), workers| {
+            let mut magnitudes = Magnitudes::new(self);
+            let mut tile = Matrix::unfilled(if keep { 0 } else { TILE }, self.columns());
+            for (index, rows) in rows.chunks(TILE).enumerate() {
+                workers.check()?;
+                let mut out =
+                    place.as_mut().map_or(tile.view_mut(), |place| place.at(index * TILE, 0));
+                self.read(rows, out.at(0, 0));
+                out.cells.chunks(out.stride).take(rows.len()).for_each(|row| magnitudes.add(row));
+            }
+            Ok(magnitudes)
+        })?;
+        drop(places);
+        self.copy = copy;
+        Ok(Magnitudes::total(self, sums))
+    }
+
+    /// Finds a cell that is not finite, or else gives X units in which its squares fit.
+    pub fn mend_units(&mut self) -> Result<()> {
+        self.copy = None;
+        // As high as is safe, to leave room below for a column's other cells if one is wild.
+        self.set_units(0, &self.x.peaks("X")?, 400);
+        Ok(())
+    }
+
+    /// Brings the peak of each column from `first` on near `2^exponent`, and centres all anew.
+    fn set_units(&mut self, first: usize, peaks: &[f64], exponent: i32) {
+        for (unit, &peak) in self.unit[first..].iter_mut().zip(peaks) {
+            *unit = libm::scalbn(1.0, (exponent - libm::frexp(peak).1).clamp(-1022, 1023));
+        }
+        // Tukey's ninther: the median of three medians, of nine rows spread over the data.
+        self.shift.fill(0.0);
+        let sample: [usize; 9] =
+            std::array::from_fn(|i| ((2 * i + 1) as f64 / 18.0 * self.rows() as f64) as usize);
+        let mut tile = Matrix::unfilled(sample.len(), self.columns());
+        let sample = self.gather(&sample, &mut tile);
+        let [a, b, c] =
+            [0, 1, 2].map(|i| medians(sample.row(i), sample.row(i + 3), sample.row(i + 6)));
+        self.shift = medians(&a, &b, &c);
+    }
+}
+
+fn medians(a: &[f64], b: &[f64], c: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).zip(c).map(|((a, &b), &c)| a.min(b).max(a.max(b).min(c))).collect()
+}
+
+/// The sum of the absolute values in each column of X.
+pub struct Magnitudes(Vec<f64>);
+
+impl Magnitudes {
+    pub fn new(table: &Table) -> Self {
+        Self(vec![0.0; table.channels()])
+    }
+
+    pub fn total(table: &Table, parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut total = Self::new(table);
+        parts.into_iter().for_each(|part| total.add(&part.0));
+        total
+    }
+
+    pub fn add(&mut self, row: &[f64]) {
+        vectorize!(for (sum, cell) in self.0.iter_mut().zip(row) {
+            *sum += cell.abs();
+        });
+    }
+
+    /// Whether every cell is finite, and of a size whose square neither overflows nor vanishes.
+    pub fn are_ordinary(&self) -> bool {
+        self.0.iter().all(|sum| *sum == 0.0 || (1e-100..1e100).contains(sum))
+    }
+}

@@ -1,0 +1,172 @@
+//! The training rows of a few folds, and the one costly operation: each fold's `Z'Z` times that
+//! fold's vector, in one pass.
+//!
+//! Rows that the whole team trains on may be summed in a Gram matrix. The others stay loose, each
+//! marked with the folds that train on it. In the data form every row is loose.
+
+use std::ops::Range;
+
+use super::grams::{Grams, tested};
+use super::layout::BATCH;
+use super::moments::Moments;
+use super::table::Table;
+use crate::Result;
+use crate::calibration::ValidationPlan;
+use crate::calibration::dense::{Matrix, Rows, add_products, dots};
+use crate::calibration::workers::{Workers, piece_of, slab_count};
+
+/// One bit for each fold of a team.
+type Members = u16;
+
+/// The rows that pass through both halves of a product while they are in cache.
+const STRIP: usize = 16;
+
+pub struct Team<'a, 'data> {
+    table: &'a Table<'data>,
+    folds: usize,
+    gram: Option<Matrix>,
+    loose: Vec<usize>,
+    trainers: Vec<Members>,
+    /// The loose rows, where they are few and the table has no copy.
+    gathered: Option<Matrix>,
+}
+
+impl<'a, 'data> Team<'a, 'data> {
+    pub fn new(
+        table: &'a Table<'data>,
+        plan: &ValidationPlan,
+        folds: Range<usize>,
+        grams: Option<&Grams>,
+        workers: Workers,
+    ) -> Result<Self> {
+        let splits = &plan.splits[folds.clone()];
+        let loose: Vec<usize> = match grams {
+            None => (0..table.rows()).collect(),
+            Some(_) if folds.len() == 1 => Vec::new(),
+            Some(_) => tested(plan, folds.clone()),
+        };
+        let by_default = (0..splits.len())
+            .filter(|&fold| splits[fold].train.is_none())
+            .map(|fold| 1 << fold)
+            .sum();
+        let mut trainers: Vec<Members> = vec![by_default; loose.len()];
+        for (fold, split) in splits.iter().enumerate().filter(|_| !loose.is_empty()) {
+            for &row in split.train.as_ref().unwrap_or(&split.test) {
+                let place =
+                    if grams.is_some() { loose.partition_point(|&other| other < row) } else { row };
+                trainers[place] ^= 1 << fold;
+            }
+        }
+        let gathered = grams.map(|_| {
+            let mut gathered = Matrix::unfilled(loose.len(), table.columns());
+            if !loose.is_empty() {
+                table.gather(&loose, &mut gathered);
+            }
+            gathered
+        });
+        let gram =
+            grams.map(|grams| grams.outside(folds.clone(), table, plan, workers)).transpose()?;
+        Ok(Self { table, folds: folds.len(), gram, loose, trainers, gathered })
+    }
+
+    pub fn has_gram(&self) -> bool {
+        self.gram.is_some()
+    }
+
+    /// Each fold's sums over its training rows, with cross-products `width` columns wide.
+    pub fn moments(&self, width: usize, workers: Workers) -> Result<Vec<Moments>> {
+        let table = self.table;
+        let shared = match &self.gram {
+            Some(gram) => Moments::of_gram(table, gram, width),
+            None => Moments::zeros(table, width),
+        };
+        let mut moments = vec![shared; self.folds];
+        // Rows with the same trainers are summed once for them all.
+        let mut order: Vec<usize> =
+            (0..self.loose.len()).filter(|&place| self.trainers[place] != 0).collect();
+        order.sort_by_key(|&place| self.trainers[place]);
+        let longest = order.len().div_ceil(slab_count(order.len(), 256)).max(1);
+        let classes = order.chunk_by(|&a, &b| self.trainers[a] == self.trainers[b]);
+        let pieces: Vec<&[usize]> = classes.flat_map(|class| class.chunks(longest)).collect();
+        for pieces in pieces.chunks(2 * BATCH) {
+            let cells = pieces.iter().map(|piece| piece.len()).sum::<usize>() as f64 * width as f64;
+            let sums = workers.map(
+                cells * (16 + 2 * table.targets()) as f64,
+                pieces,
+                |piece, workers| {
+                    let rows: Vec<usize> = piece.iter().map(|&place| self.loose[place]).collect();
+                    let mut sum = Moments::zeros(table, width);
+                    table.in_turn(&[&rows], workers, |_, tile| sum.add_rows(table, tile))?;
+                    Ok((self.trainers[piece[0]], sum))
+                },
+            )?;
+            for (fold, moments) in moments.iter_mut().enumerate() {
+                sums.iter()
+                    .filter(|(trainers, _)| trainers >> fold & 1 == 1)
+                    .for_each(|(_, sum)| moments.add(sum));
+            }
+        }
+        Ok(moments)
+    }
+
+    /// Row `i` of the result is `Z'Z` of fold `folds[i]` times row `i` of `vectors`.
+    pub fn multiply(&self, folds: &[usize], vectors: &Matrix, workers: Workers) -> Result<Matrix> {
+        let (rows, width) = (self.loose.len(), vectors.width());
+        // Wide rows are worth sharing out even when they are few.
+        let slabs = slab_count(rows, 160)
+            .max(slab_count(rows, 2 * STRIP).min(1 + rows * width / 100_000).min(2));
+        let flops = (rows * width) as f64 * (4 * folds.len() + 6) as f64;
+        let mut parts = workers.map(flops, 0..slabs, |slab, workers| {
+            let strips = piece_of(rows.div_ceil(STRIP), slab, slabs);
+            self.multiply_loose(strips, folds, vectors, workers)
+        })?;
+        let mut sum = parts.swap_remove(0);
+        parts.iter().for_each(|part| sum.add(part.view()));
+        if let Some(gram) = &self.gram {
+            let size = self.table.channels() + 1;
+            let mut products = Matrix::zeros(size, folds.len());
+            dots(gram.view().rows(0..size), vectors.view(), products.view_mut());
+            for (fold, sum) in sum.iter_mut().enumerate() {
+                sum.iter_mut()
+                    .zip(products.iter())
+                    .for_each(|(sum, products)| *sum += products[fold]);
+            }
+        }
+        Ok(sum)
+    }
+
+    /// `Z'(mask ∘ (Z V))` over some strips of the loose rows.
+    fn multiply_loose(
+        &self,
+        strips: Range<usize>,
+        folds: &[usize],
+        vectors: &Matrix,
+        workers: Workers,
+    ) -> Result<Matrix> {
+        let resident = self.gathered.as_ref().or(self.table.copy.as_ref());
+        let mut tile =
+            Matrix::unfilled(if resident.is_some() { 0 } else { STRIP }, self.table.columns());
+        let mut scores = Matrix::unfilled(STRIP, folds.len());
+        let mut sum = Matrix::zeros(folds.len(), vectors.width());
+        for strip in strips {
+            if strip % 64 == 63 {
+                workers.check()?;
+            }
+            let places = strip * STRIP..self.loose.len().min((strip + 1) * STRIP);
+            let rows: Rows = match resident {
+                Some(matrix) => matrix.view().rows(places.clone()),
+                None => self.table.gather(&self.loose[places.clone()], &mut tile),
+            };
+            let rows = rows.columns(0..vectors.width());
+            scores.view_mut().cells.fill(0.0);
+            dots(rows, vectors.view(), scores.view_mut());
+            for (scores, trainers) in scores.iter_mut().zip(&self.trainers[places]) {
+                for (score, fold) in scores.iter_mut().zip(folds) {
+                    *score = f64::from_bits(score.to_bits() * u64::from(trainers >> fold & 1));
+                }
+            }
+            add_products(scores.view().columns(0..folds.len()), rows, sum.view_mut());
+        }
+        Ok(sum)
+    }
+}
