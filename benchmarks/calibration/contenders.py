@@ -131,7 +131,9 @@ def numpy_pcr(problem: Problem) -> Timing:
         axes = train.T @ vectors / np.sqrt(values) if wide else vectors
         slopes = axes.T @ (train.T @ (y[~test] - y_mean)) / values[:, None]
         scores = (x[test] - mean) / deviation @ axes
-        return _squared_errors(y[test], y_mean + np.cumsum(scores.T[..., None] * slopes[:, None], 0))
+        return _squared_errors(
+            y[test], y_mean + np.cumsum(scores.T[..., None] * slopes[:, None], 0)
+        )
 
     def curve() -> dict[int, float]:
         return _curve(sum(fold_errors(fold_ids == fold) for fold in range(problem.folds)), y)

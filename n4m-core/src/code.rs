@@ -28,6 +28,11 @@ pub trait Code: Copy + IntoEnumIterator + Into<&'static str> {
         self.into()
     }
 
+    /// Every member, in the order of declaration.
+    fn members() -> impl Iterator<Item = Self> {
+        Self::iter()
+    }
+
     /// The member with this number.
     fn from_code(code: i32) -> Result<Self> {
         Self::iter().find(|member| member.code() == code).ok_or_else(|| undeclared::<Self>(&code))

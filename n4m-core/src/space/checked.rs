@@ -120,20 +120,16 @@ impl CheckedAxis {
         match value {
             _ if !self.labels.is_empty() => match self.find_choice(value, &value.label()) {
                 Some(index) => Ok(index as f64),
-                None => bail!(InvalidArgument, "{name:?}: {value} is not among {}", self.menu()),
+                None => bail!(
+                    InvalidArgument,
+                    "{name:?}: {value} is no choice of the {}",
+                    self.domain()
+                ),
             },
             Value::Int(number) => Ok(number as f64),
             Value::Float(number) => Ok(number),
             _ => bail!(InvalidArgument, "{name:?} takes a number, got {value}"),
         }
-    }
-
-    /// The first few choices, for an error message.
-    pub(super) fn menu(&self) -> String {
-        const SHOWN: usize = 12;
-        let shown: Vec<_> = self.domain().choices().take(SHOWN).map(|c| c.to_string()).collect();
-        let more = if self.labels.len() > SHOWN { ", ..." } else { "" };
-        format!("the choices [{}{more}]", shown.join(", "))
     }
 
     /// Checks the stored value of a warm start, and moves it onto the grid point that it means.

@@ -86,7 +86,11 @@ impl Term {
                 InvalidArgument,
                 "{name:?} has no choices, so a constraint cannot give it the label {label:?}"
             );
-            bail!(InvalidArgument, "{name:?}: the label {label:?} names none of {}", axis.menu());
+            bail!(
+                InvalidArgument,
+                "{name:?}: the label {label:?} is no choice of the {}",
+                axis.domain()
+            );
         }
         Ok(Self { axis: position, choice, column: axis.column() })
     }

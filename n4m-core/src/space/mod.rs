@@ -8,6 +8,7 @@
 
 mod checked;
 mod constraints;
+mod display;
 mod domain;
 mod scale;
 mod value;

@@ -180,6 +180,7 @@ impl Optimizer {
     /// One step of [`ask_batch`](Self::ask_batch), for callers that must be able to interrupt
     /// it: adds a trial to `batch`, or returns `false` if the batch has to stay short.
     pub fn extend_batch(&mut self, batch: &mut Vec<TrialId>) -> Result<bool> {
+        ensure!(batch.try_reserve(1).is_ok(), OutOfMemory, "there is no memory for a longer batch");
         let now = self.elapsed();
         match self.check_open(now) {
             Ok(()) => batch.push(self.start_trial(now)?.id()),

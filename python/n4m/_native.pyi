@@ -1,0 +1,133 @@
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, SupportsFloat, SupportsIndex, final
+
+from typing_extensions import Self
+
+from n4m._enums import ConstraintKind, Direction, EvalMode, Metric, Pruner, Sampler, TrialStatus
+from n4m._records import TrialError, TrialRecord
+
+__all__ = [
+    "ABI_VERSION",
+    "BUILD",
+    "STATUS_NAMES",
+    "VERSION",
+    "Context",
+    "Optimizer",
+    "SearchSpace",
+    "Trial",
+]
+
+VERSION: str
+ABI_VERSION: tuple[int, int, int]
+BUILD: str
+STATUS_NAMES: dict[int, str]
+
+@final
+class Context:
+    def __new__(cls) -> Self: ...
+    @property
+    def num_threads(self) -> int: ...
+    @num_threads.setter
+    def num_threads(self, value: SupportsIndex) -> None: ...
+    def set_seed(self, seed: SupportsIndex) -> None: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+@final
+class SearchSpace:
+    def __new__(cls) -> Self: ...
+    def add_int(
+        self,
+        name: str,
+        low: SupportsIndex,
+        high: SupportsIndex,
+        step: SupportsIndex = 1,
+        log: bool = False,
+    ) -> Self: ...
+    def add_float(
+        self,
+        name: str,
+        low: SupportsFloat,
+        high: SupportsFloat,
+        step: SupportsFloat = 0.0,
+        log: bool = False,
+    ) -> Self: ...
+    def add_categorical(
+        self, name: str, choices: Iterable[str] | Iterable[SupportsFloat]
+    ) -> Self: ...
+    def add_ordinal(self, name: str, values: Iterable[SupportsFloat | str]) -> Self: ...
+    def add_sorted_tuple(
+        self,
+        name: str,
+        length: SupportsIndex,
+        low: SupportsFloat,
+        high: SupportsFloat,
+        element_is_int: bool = False,
+    ) -> Self: ...
+    def add_constraint(
+        self,
+        kind: ConstraintKind | int | str,
+        param_refs: Sequence[str],
+        label_refs: Sequence[str | SupportsFloat | None] | None = None,
+    ) -> Self: ...
+    def num_params(self) -> int: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+@final
+class Trial:
+    @property
+    def id(self) -> int: ...
+    @property
+    def status(self) -> TrialStatus: ...
+    @property
+    def rung(self) -> int: ...
+    @property
+    def duration(self) -> float: ...
+    @property
+    def params(self) -> dict[str, Any]: ...
+    def get_int(self, name: str) -> int: ...
+    def get_float(self, name: str) -> float: ...
+    def get_category(self, name: str) -> tuple[int, str | None]: ...
+    def is_active(self, name: str) -> bool: ...
+
+@final
+class Optimizer:
+    def __new__(
+        cls,
+        space: SearchSpace,
+        *,
+        sampler: Sampler | int | str = "random",
+        pruner: Pruner | int | str = "none",
+        direction: Direction | int | str = "auto",
+        metric: Metric | int | str = "rmse",
+        eval_mode: EvalMode | int | str = "mean",
+        n_startup_trials: SupportsIndex = 10,
+        seed: SupportsIndex = 0,
+        timeout_seconds: SupportsFloat = 0.0,
+        max_resource: SupportsIndex = 0,
+        reduction_factor: SupportsIndex = 0,
+        context: Context | None = None,
+    ) -> Self: ...
+    def ask(self) -> Trial: ...
+    def ask_batch(self, n: SupportsIndex) -> list[Trial]: ...
+    def tell(self, trial_id: Trial | SupportsIndex, score: SupportsFloat) -> None: ...
+    def tell_result(
+        self,
+        trial_id: Trial | SupportsIndex,
+        status: TrialStatus | int | str,
+        score: SupportsFloat = 0.0,
+        error: TrialError | str | None = None,
+    ) -> None: ...
+    def tell_intermediate(
+        self, trial_id: Trial | SupportsIndex, step: SupportsIndex, score: SupportsFloat
+    ) -> bool: ...
+    def enqueue(self, params: Mapping[str, Any]) -> None: ...
+    def best(self) -> tuple[Trial, float] | None: ...
+    def get_trials(self, since_id: SupportsIndex = 0) -> list[TrialRecord]: ...
+    def configuration_matches(self, other: Optimizer) -> bool: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...

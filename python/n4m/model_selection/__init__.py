@@ -1,0 +1,8 @@
+"""Hyperparameter search and model selection."""
+
+from n4m._errors import PartialBatchError
+from n4m.model_selection import optimizer
+from n4m.model_selection.optimizer import *  # noqa: F403
+
+__all__ = ["PartialBatchError"]
+__all__ += optimizer.__all__
