@@ -1,6 +1,7 @@
 //! Arithmetic that gives the same bits on every platform.
 
 pub(crate) mod eigen;
+pub(crate) mod matrix;
 mod rng;
 pub(crate) mod simd;
 

@@ -4,17 +4,21 @@
 //! order of every sum, breaks ties by id, iterates over no hash map and reads no clock. It may keep
 //! a cache that the history rebuilds to the same bits; anything else is state, and is saved.
 
+mod gp_ei;
 mod lhs;
+mod model;
+mod population;
 mod random;
 mod request;
 mod sobol;
 mod ternary;
+mod tpe;
 
+use population::{Cmaes, Ga, Population, Pso};
 pub(crate) use request::{MAX_ATTEMPTS, Point, Request};
 
 use crate::Result;
 use crate::checkpoint::{Reader, Writer};
-use crate::error::bail;
 use crate::math::{SplitMix64, ln};
 use crate::space::CheckedSpace;
 use crate::study::{History, Options, Sampler};
@@ -52,14 +56,18 @@ pub(crate) trait Proposer: Send + Sync {
 }
 
 pub(crate) fn create(space: &CheckedSpace, options: &Options) -> Result<Box<dyn Proposer>> {
+    let startup_trials = options.n_startup_trials as usize;
+    let size = generation_size(options.sampler, space).unwrap_or(1);
     Ok(match options.sampler {
         Sampler::Random => Box::new(random::Random),
         Sampler::Sobol => Box::new(sobol::Sobol::new(space)?),
         Sampler::Lhs => Box::new(lhs::Lhs::new(space, options)?),
         Sampler::Ternary => ternary::create(space),
-        sampler @ (Sampler::Ga | Sampler::Pso | Sampler::Cmaes | Sampler::Tpe | Sampler::GpEi) => {
-            bail!(NotImplemented, "the sampler {sampler} is not implemented")
-        }
+        Sampler::Tpe => Box::new(tpe::Tpe::new(space, startup_trials)),
+        Sampler::GpEi => Box::new(gp_ei::GpEi::new(space, startup_trials)),
+        Sampler::Ga => Box::new(Population::<Ga>::new(space, size)),
+        Sampler::Pso => Box::new(Population::<Pso>::new(space, size)),
+        Sampler::Cmaes => Box::new(Population::<Cmaes>::new(space, size)),
     })
 }
 

@@ -1,0 +1,189 @@
+//! The trials as points of the cube. All of it is a cache of the history.
+
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::novelty::Novelty;
+use super::{Cloud, Cube, Metric};
+use crate::math::SplitMix64;
+use crate::math::matrix::Matrix;
+use crate::math::simd::level;
+use crate::samplers::{Point, Request};
+use crate::space::CheckedSpace;
+use crate::study::{History, TrialStatus};
+
+/// How many of the latest trials are searched for running ones to keep clear of.
+const RUNNING_WINDOW: usize = 128;
+
+/// The best completed trials as (loss, id), best first.
+#[derive(Debug, Default)]
+pub(crate) struct Elite(Vec<(f64, usize)>);
+
+impl Elite {
+    const CAPACITY: usize = 64;
+
+    pub fn offer(&mut self, loss: f64, id: usize) {
+        // The later of two equals ranks first, which lets a search drift across a plateau.
+        let later = 1.0_f64 > 0.5;
+        let rank = self
+            .0
+            .partition_point(|&(other, i)| other < loss || (other == loss && (i > id) == later));
+        if rank < Self::CAPACITY {
+            self.0.truncate(Self::CAPACITY - 1);
+            self.0.insert(rank, (loss, id));
+        }
+    }
+
+    pub fn top(&self, count: usize) -> &[(f64, usize)] {
+        &self.0[..count.min(self.0.len())]
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Archive {
+    pub cube: Cube,
+    pub novelty: Novelty,
+    pub elite: Elite,
+    /// The number of trials that are completed or pruned.
+    pub judged: usize,
+    /// By trial and dimension; NaN where inactive.
+    coordinates: Vec<f64>,
+    asked: usize,
+    ended: usize,
+    plain: Metric,
+    scratch: Matrix,
+}
+
+impl Archive {
+    pub fn new(space: &CheckedSpace) -> Self {
+        let cube = Cube::new(space);
+        Self {
+            novelty: Novelty::new(space),
+            elite: Elite::default(),
+            judged: 0,
+            coordinates: Vec::new(),
+            asked: 0,
+            ended: 0,
+            plain: cube.metric(true),
+            scratch: Matrix::default(),
+            cube,
+        }
+    }
+
+    pub fn catch_up(&mut self, history: &History) {
+        for id in self.asked..history.len() {
+            let (values, active) = (history.values(id), history.active(id));
+            self.novelty.record(values, active);
+            let located = self.cube.locate(values).zip(&self.cube.dimensions);
+            self.coordinates
+                .extend(located.map(|(x, d)| if active[d.column] { x } else { f64::NAN }));
+        }
+        for &id in &history.ended()[self.ended..] {
+            let status = history.entries()[id].status;
+            self.judged +=
+                usize::from(matches!(status, TrialStatus::Completed | TrialStatus::Pruned));
+            if let Some(loss) = history.loss(id) {
+                self.elite.offer(loss, id);
+            }
+        }
+        (self.asked, self.ended) = (history.len(), history.ended().len());
+    }
+
+    /// The coordinates of a trial, with NaN where inactive.
+    #[inline(always)]
+    pub fn point(&self, id: usize) -> &[f64] {
+        &self.coordinates[id * self.cube.len()..][..self.cube.len()]
+    }
+
+    /// A trial as the centre of candidates. A candidate may switch on a dimension that is inactive
+    /// here, so those take their value from a good trial that has one, or else at random.
+    pub fn centre(&self, id: usize, donors: &Elite, rng: &mut SplitMix64, centre: &mut Vec<f64>) {
+        centre.clear();
+        centre.extend_from_slice(self.point(id));
+        for switch in &self.cube.switches {
+            let x = &mut centre[switch.child];
+            if x.is_nan() {
+                let donated = donors.top(32).iter().map(|&(_, id)| self.point(id)[switch.child]);
+                let skipped = rng.below(6.59_f64 as usize);
+                *x = donated.filter(|x| !x.is_nan()).nth(skipped).unwrap_or_else(|| rng.unit());
+            }
+        }
+    }
+
+    /// The mean and variance of a dimension over the weighted trials in which it is active, or
+    /// for a nominal one the chance that two of them differ. `None` if there are no such trials.
+    pub fn spread(
+        &self,
+        d: usize,
+        trials: impl Iterator<Item = (usize, f64)> + Clone,
+    ) -> Option<f64> {
+        let active = trials.map(|(id, w)| (self.point(id)[d], w)).filter(|(x, _)| !x.is_nan());
+        let (mass, sum) = active.clone().fold((0.0, 0.0), |(m, s), (x, w)| (m + w, s + w * x));
+        let (best, _) = active.clone().next()?;
+        let (mean, nominal) = (sum / mass, self.cube.dimensions[d].nominal);
+        let gap = |x: f64| if nominal { f64::from(x != best) } else { (x - mean) * (x - mean) };
+        Some(active.map(|(x, w)| w * gap(x)).sum::<f64>() / mass)
+    }
+
+    /// Whether a model has enough to go on. Failures prolong the start, but only so far.
+    pub fn has_started(&self, startup_trials: usize) -> bool {
+        !self.elite.top(1).is_empty()
+            && (self.judged >= startup_trials || self.ended / 2 >= startup_trials)
+    }
+
+    /// Writes an untried configuration that fills gaps among the latest trials, axis by axis.
+    pub fn explore(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {
+        let latest = request.id().saturating_sub(12)..request.id();
+        let mut stream = SplitMix64::new(rng.word());
+        let coordinates = self.cube.dimensions.iter().enumerate().map(|(d, dimension)| {
+            let inset = if dimension.count > 8.0 { 0.08_f64 } else { 0.0 };
+            let mut roomiest = (f64::NEG_INFINITY, 0.5);
+            for _ in 0..3.79_f64 as usize {
+                let x = inset + (1.0 - 2.0 * inset) * stream.unit();
+                // Measured round a circle, or the bounds would always have the most room.
+                let gaps = latest.clone().map(|id| (self.point(id)[d] - x).abs());
+                let room =
+                    gaps.fold(1.0, |least: f64, gap| least.min(gap.min(1.0 - 2.0 * inset - gap)));
+                if room > roomiest.0 {
+                    roomiest = (room, x);
+                }
+            }
+            roomiest.1
+        });
+        self.cube.decode(request.space, coordinates, rng, point);
+        if !(request.settle(point) && self.novelty.accepts(point)) {
+            self.novelty.draw(request, rng, point);
+        }
+    }
+
+    /// The latest trials that are still running.
+    pub fn running<'a>(
+        &self,
+        history: &'a History,
+    ) -> impl Iterator<Item = usize> + Clone + use<'a> {
+        let window = if self.asked == self.ended { 0 } else { RUNNING_WINDOW };
+        (self.asked.saturating_sub(window)..self.asked)
+            .filter(|&id| history.entries()[id].status == TrialStatus::Running)
+    }
+
+    /// Rules out the candidates that would tell little more than a running trial will.
+    pub fn keep_clear(&mut self, history: &History, cloud: &mut Cloud) {
+        if self.asked > self.ended {
+            dispatch!(level(), simd => self.rule_out_crowded(simd, history, cloud));
+        }
+    }
+
+    #[simd]
+    fn rule_out_crowded<S: Simd>(&mut self, simd: S, history: &History, cloud: &mut Cloud) {
+        let clearance = 1.0_f64 / self.asked as f64;
+        let (candidates, scores) = cloud.for_scoring();
+        self.scratch.reset(1, scores.len());
+        for id in self.running(history) {
+            let point = self.coordinates[id * self.cube.len()..].iter().copied();
+            self.plain.distances(simd, point, candidates, 0, self.scratch.blocks_mut(0));
+            for (score, &distance) in scores.iter_mut().zip(self.scratch.row(0)) {
+                *score = if distance < clearance * clearance { f64::NEG_INFINITY } else { *score };
+            }
+        }
+    }
+}

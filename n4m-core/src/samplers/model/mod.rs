@@ -1,0 +1,15 @@
+//! What the adaptive samplers share: the space as a unit cube, what is known of the trials in it,
+//! clouds of candidates, and a Gaussian process.
+
+mod archive;
+mod cloud;
+mod cube;
+mod distance;
+mod novelty;
+mod process;
+
+pub(super) use archive::{Archive, Elite};
+pub(super) use cloud::{Cloud, Step, normal};
+pub(super) use cube::{Cube, Dimension};
+pub(super) use distance::Metric;
+pub(super) use process::Process;
