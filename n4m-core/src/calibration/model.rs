@@ -119,12 +119,13 @@ impl Model {
 
     fn new(estimator: &Estimator, fit: &Fit, training: &Training, table: &Table) -> Self {
         let (components, channels, targets) = (&fit.components, table.channels(), table.targets());
-        let listing = Listing::new(fit, estimator.n_components);
+        let by_component = components.weights();
+        let listing = Listing::new(&by_component, fit.orthogonal, estimator.n_components);
         let (x_units, y_units) = (
             Units::new(&training.x, table, 0..channels),
             Units::new(&training.y, table, table.target_columns()),
         );
-        let weights = listing.columns(&components.weights, channels);
+        let weights = listing.columns(&by_component, channels);
         let mut rotations = listing.columns(&components.rotations, channels);
         let mut loadings = listing.columns(&components.loadings, channels);
         let mut y_loadings =
@@ -153,8 +154,7 @@ impl Model {
                 (rotations, loadings, y_loadings) =
                     (weights.clone(), loadings.dot(&mixing), y_loadings.dot(&mixing));
                 let mut y_weights = Matrix::with_capacity(components.len(), targets);
-                components
-                    .weights
+                by_component
                     .iter()
                     .for_each(|weight| y_weights.push(&training.cross.times(weight)));
                 y_weights.iter_mut().for_each(|y_weight| _ = vector::normalize(y_weight));
@@ -190,13 +190,12 @@ struct Listing {
 }
 
 impl Listing {
-    fn new(fit: &Fit, count: usize) -> Self {
-        let weights = &fit.components.weights;
+    fn new(weights: &Matrix, orthogonal: usize, count: usize) -> Self {
         let sign = |weight: &[f64]| {
             let peak = vector::peak(weight);
             weight.iter().find(|entry| entry.abs() == peak).map_or(1.0, |entry| entry.signum())
         };
-        let order = (fit.orthogonal..weights.len()).chain(0..fit.orthogonal);
+        let order = (orthogonal..weights.len()).chain(0..orthogonal);
         Self { signed: order.map(|a| (a, sign(weights.row(a)))).collect(), count }
     }
 

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2};
 
-use super::dense::{LANES, RowsMut, vectorize};
+use super::dense::{Ahead, LANES, RowsMut, vectorize};
 use crate::Result;
 use crate::error::{bail, ensure};
 
@@ -77,6 +77,11 @@ impl<'a> Samples<'a> {
 
     pub(super) fn has_contiguous_rows(&self) -> bool {
         either!(self, view => view.strides()[1] == 1)
+    }
+
+    pub(super) fn ahead<'r>(&self, rows: &'r [usize]) -> Ahead<'r> {
+        let rows = if self.has_contiguous_rows() { rows } else { &[] };
+        either!(self, view => Ahead::new(view.as_ptr(), view.strides()[0], view.ncols(), rows))
     }
 
     pub(super) fn cell(&self, row: usize, column: usize) -> f64 {

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{LANES, Rows, RowsMut, padded};
+use super::{Ahead, LANES, Rows, RowsMut, padded};
 use crate::math::simd::level;
 
 /// The most rows of the thin side in one block of accumulators.
@@ -51,7 +51,11 @@ fn pieces(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Adds `broad · thinᵀ` to `out`, over the width of `thin`.
-pub fn dots(broad: Rows, thin: Rows, mut out: RowsMut) {
+pub fn dots(broad: Rows, thin: Rows, out: RowsMut) {
+    dots_fetching(broad, thin, out, &mut Ahead::nothing());
+}
+
+pub fn dots_fetching(broad: Rows, thin: Rows, mut out: RowsMut, ahead: &mut Ahead) {
     if broad.count == 0 {
         return;
     }
@@ -61,7 +65,7 @@ pub fn dots(broad: Rows, thin: Rows, mut out: RowsMut) {
         for group in pieces(thin.count, THIN) {
             let out = out.at(0, group.start);
             let thin = thin.rows(group).columns(columns.clone());
-            with_block!(dot_strip, thin.count, broad, thin, out);
+            with_block!(dot_strip, thin.count, broad, thin, out, ahead);
         }
     }
 }
@@ -72,7 +76,9 @@ fn dot_strip<S: Simd, const B: usize, const T: usize>(
     broad: Rows,
     thin: Rows,
     out: RowsMut,
+    ahead: &mut Ahead,
 ) {
+    let mut fetching = *ahead;
     let (lanes, lines) = (S::f64s::LEN, thin.width / LANES);
     let mut right: [&[[f64; LANES]]; T] = [&[]; T];
     for t in 0..T {
@@ -87,6 +93,7 @@ fn dot_strip<S: Simd, const B: usize, const T: usize>(
         let zero = S::f64s::splat(simd, 0.0);
         let mut sums = [[zero; T]; B];
         for line in 0..lines {
+            fetching.step(simd.level());
             for part in 0..LANES / lanes {
                 let mut loaded = [zero; B];
                 for b in 0..B {
@@ -109,25 +116,35 @@ fn dot_strip<S: Simd, const B: usize, const T: usize>(
             }
         }
     }
+    *ahead = fetching;
 }
 
 /// Adds `weightsᵀ · terms` to `out`.
-pub fn add_products(weights: Rows, terms: Rows, mut out: RowsMut) {
+pub fn add_products(weights: Rows, terms: Rows, out: RowsMut) {
+    add_products_fetching(weights, terms, out, &mut Ahead::nothing());
+}
+
+pub fn add_products_fetching(weights: Rows, terms: Rows, mut out: RowsMut, ahead: &mut Ahead) {
     if terms.count == 0 {
         return;
     }
     for group in pieces(weights.width, THIN) {
         let out = out.at(group.start, 0);
         let weights = weights.columns(group);
-        with_block!(product_strip, weights.width, weights, terms, out);
+        with_block!(product_strip, weights.width, weights, terms, out, ahead);
     }
 }
 
 /// Adds the lower triangle of `rowsᵀ · rows` to `out`, and a ragged margin above it.
-pub fn add_lower_gram(rows: Rows, columns: usize, mut out: RowsMut) {
+pub fn add_lower_gram(rows: Rows, columns: usize, mut out: RowsMut, ahead: &mut Ahead) {
     for group in pieces(columns, THIN) {
         let left_of_diagonal = rows.columns(0..padded(group.end));
-        add_products(rows.columns(group.clone()), left_of_diagonal, out.at(group.start, 0));
+        add_products_fetching(
+            rows.columns(group.clone()),
+            left_of_diagonal,
+            out.at(group.start, 0),
+            ahead,
+        );
     }
 }
 
@@ -137,20 +154,22 @@ fn product_strip<S: Simd, const B: usize, const T: usize>(
     weights: Rows,
     terms: Rows,
     mut out: RowsMut,
+    ahead: &mut Ahead,
 ) {
     let lanes = S::f64s::LEN;
-    let mut column = 0;
+    let (mut column, mut fetching) = (0, *ahead);
     while column + B * lanes <= terms.width {
-        product_block::<S, B, T>(simd, weights, terms, column, &mut out);
+        product_block::<S, B, T>(simd, weights, terms, column, &mut out, &mut fetching);
         column += B * lanes;
     }
     if column + 2 * lanes <= terms.width {
-        product_block::<S, 2, T>(simd, weights, terms, column, &mut out);
+        product_block::<S, 2, T>(simd, weights, terms, column, &mut out, &mut fetching);
         column += 2 * lanes;
     }
     if column < terms.width {
-        product_block::<S, 1, T>(simd, weights, terms, column, &mut out);
+        product_block::<S, 1, T>(simd, weights, terms, column, &mut out, &mut fetching);
     }
+    *ahead = fetching;
 }
 
 #[inline(always)]
@@ -160,11 +179,13 @@ fn product_block<S: Simd, const B: usize, const T: usize>(
     terms: Rows,
     column: usize,
     out: &mut RowsMut,
+    ahead: &mut Ahead,
 ) {
     let lanes = S::f64s::LEN;
     let zero = S::f64s::splat(simd, 0.0);
     let mut sums = [[zero; B]; T];
     for k in 0..terms.count {
+        ahead.step(simd.level());
         let factors = &weights.cells[k * weights.stride..][..T];
         let term = &terms.cells[k * terms.stride + column..][..B * lanes];
         let mut loaded = [zero; B];
@@ -223,7 +244,7 @@ mod tests {
             assert_eq!(corner(&out, columns), b + w.t().dot(&a));
 
             let mut out = Matrix::zeros(thin, thin);
-            add_lower_gram(packed_w.view(), thin, out.view_mut());
+            add_lower_gram(packed_w.view(), thin, out.view_mut(), &mut Ahead::nothing());
             for (i, row) in w.t().dot(&w).rows().into_iter().enumerate() {
                 assert_eq!(&out.row(i)[..=i], &row.to_vec()[..=i]);
             }

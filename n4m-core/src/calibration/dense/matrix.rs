@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{add_products, dots, spare, vector};
+use super::{Ahead, add_products, dots, spare, vector};
 
 /// The numbers in one cache line, and in the widest vector register.
 pub const LANES: usize = 8;
@@ -97,6 +97,10 @@ impl Matrix {
     pub fn view_mut(&mut self) -> RowsMut<'_> {
         let cells = &mut self.buffer[self.start..][..self.count * self.stride];
         RowsMut { cells, stride: self.stride }
+    }
+
+    pub fn ahead<'a>(&self, rows: &'a [usize]) -> Ahead<'a> {
+        Ahead::new(self.view().cells.as_ptr(), self.stride as isize, self.width, rows)
     }
 
     /// Adds another matrix, row by row.

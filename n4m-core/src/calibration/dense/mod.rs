@@ -1,6 +1,7 @@
 //! Dense linear algebra at the speed of this CPU. Its last bits vary between instruction sets, so
 //! nothing that must replay may use it.
 
+mod ahead;
 mod kernels;
 mod matrix;
 mod singular;
@@ -8,7 +9,10 @@ mod spare;
 mod tridiagonal;
 pub(super) mod vector;
 
-pub(super) use kernels::{add_lower_gram, add_products, dots};
+pub(super) use ahead::Ahead;
+pub(super) use kernels::{
+    add_lower_gram, add_products, add_products_fetching, dots, dots_fetching,
+};
 pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, padded};
 pub(super) use singular::leading_direction;
 pub(super) use tridiagonal::{RitzPair, Tridiagonal};

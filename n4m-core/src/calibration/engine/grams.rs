@@ -45,9 +45,9 @@ impl Grams {
             let mut lowers: Vec<_> =
                 shares.iter().map(|_| Matrix::zeros(columns, columns)).collect();
             let mut magnitudes = Magnitudes::new(table);
-            table.in_turn(&shares, workers, |group, tile| {
+            table.in_turn(&shares, workers, |group, tile, ahead| {
                 tile.iter().for_each(|row| magnitudes.add(row));
-                add_lower_gram(tile, columns, lowers[group].view_mut());
+                add_lower_gram(tile, columns, lowers[group].view_mut(), ahead);
             })?;
             Ok((lowers, magnitudes))
         })?;
@@ -81,8 +81,8 @@ impl Grams {
                 let rest =
                     [tested(plan, folds.start..team.start), tested(plan, team.end..folds.end)]
                         .concat();
-                table.in_turn(&[&rest], workers, |_, tile| {
-                    add_lower_gram(tile, columns, gram.view_mut())
+                table.in_turn(&[&rest], workers, |_, tile, ahead| {
+                    add_lower_gram(tile, columns, gram.view_mut(), ahead)
                 })?;
             } else {
                 add_lower(&mut gram, lower.view());

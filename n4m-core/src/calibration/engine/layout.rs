@@ -6,7 +6,7 @@ use crate::calibration::ValidationPlan;
 /// The most folds that advance in step: two blocks of the kernels.
 pub const BATCH: usize = 12;
 /// The numbers that fit in the cache of one core.
-const CORE_CACHE: f64 = 1e5;
+pub const CORE_CACHE: usize = 100_000;
 /// Moving a number to and from memory takes about as long as this many flops.
 const FLOPS_A_MOVE: f64 = 10.0;
 
@@ -37,7 +37,8 @@ impl Layout {
         let cells = table.rows() as f64 * table.x_width() as f64;
         let (folds, batches) = (plan.n_folds(), batches(plan));
         // Data that each core can cache is better shared out by fold: the threads never meet.
-        let team = if batches == 1 && cells < CORE_CACHE { folds.div_ceil(2) } else { BATCH };
+        let team =
+            if batches == 1 && cells < CORE_CACHE as f64 { folds.div_ceil(2) } else { BATCH };
         let flops = folds as f64 * products * 4.0 * cells * (1.0 + 1.5 / team.min(folds) as f64);
         Self { batches, team, groups: 0, flops }
     }
@@ -55,7 +56,7 @@ impl Layout {
             .map(|batch| batch.len().div_ceil(team))
             .sum();
         // Building them takes two copies, one for each of two threads.
-        let room = (rows * columns).max(4.0 * CORE_CACHE) / (2.0 * square);
+        let room = (rows * columns).max(4.0 * CORE_CACHE as f64) / (2.0 * square);
         let groups = teams.min(room.min((rows / 4.0).sqrt()) as usize);
         if groups == 0 {
             return None;

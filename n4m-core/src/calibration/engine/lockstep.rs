@@ -117,7 +117,9 @@ pub fn run<F: Future<Output: Send> + Send>(
         let folds: Vec<usize> = waiting.iter().map(|(fold, _)| *fold).collect();
         vectors.truncate(0);
         folds.iter().for_each(|&fold| vectors.push(&mailboxes[fold].open().vector));
-        for (&fold, product) in folds.iter().zip(team.multiply(&folds, &vectors, workers)?.iter()) {
+        for (&fold, product) in
+            folds.iter().zip(team.multiply(&folds, &vectors, step % 2 == 1, workers)?.iter())
+        {
             mailboxes[fold].open().vector.copy_from_slice(product);
         }
         workers.advance(folds.len());

@@ -1,7 +1,7 @@
 //! Sums over a set of rows, from which a fold's statistics follow.
 
 use super::table::Table;
-use crate::calibration::dense::{Matrix, Rows, add_products, vector, vectorize};
+use crate::calibration::dense::{Ahead, Matrix, Rows, add_products_fetching, vector, vectorize};
 
 #[derive(Clone)]
 pub struct Moments {
@@ -26,9 +26,14 @@ impl Moments {
         moments
     }
 
-    pub fn add_rows(&mut self, table: &Table, rows: Rows) {
+    pub fn add_rows(&mut self, table: &Table, rows: Rows, ahead: &mut Ahead) {
         let ones_and_targets = rows.columns(table.channels()..table.columns());
-        add_products(ones_and_targets, rows.columns(0..self.cross.width()), self.cross.view_mut());
+        add_products_fetching(
+            ones_and_targets,
+            rows.columns(0..self.cross.width()),
+            self.cross.view_mut(),
+            ahead,
+        );
         vectorize!(for row in rows.iter() {
             for (square, cell) in self.squares.iter_mut().zip(row) {
                 *square += cell * cell;

@@ -2,7 +2,7 @@
 
 use super::table::{TILE, Table};
 use crate::Result;
-use crate::calibration::dense::{Matrix, Rows, dots, padded, vector};
+use crate::calibration::dense::{Ahead, Matrix, Rows, dots_fetching, padded, vector};
 use crate::calibration::metrics::Errors;
 use crate::calibration::plan::Split;
 use crate::calibration::routes::Path;
@@ -38,8 +38,8 @@ pub fn test(
             predictions: Vec::new(),
         };
         let mut tested: Vec<Tested> = paths.iter().map(untested).collect();
-        table.in_turn(&shares, workers, |fold, tile| {
-            tested[fold].add(table, &paths[fold], tile, keep_predictions)
+        table.in_turn(&shares, workers, |fold, tile, ahead| {
+            tested[fold].add(table, &paths[fold], tile, keep_predictions, ahead)
         })?;
         Ok(tested)
     })?;
@@ -54,10 +54,22 @@ pub fn test(
 }
 
 impl Tested {
-    fn add(&mut self, table: &Table, path: &Path, tile: Rows, keep_predictions: bool) {
+    fn add(
+        &mut self,
+        table: &Table,
+        path: &Path,
+        tile: Rows,
+        keep_predictions: bool,
+        ahead: &mut Ahead,
+    ) {
         let (rows, targets, models) = (tile.len(), table.targets(), path.models.len());
         let mut scores = Matrix::zeros(path.directions.len(), rows);
-        dots(path.directions.view(), tile.columns(0..table.x_width()), scores.view_mut());
+        dots_fetching(
+            path.directions.view(),
+            tile.columns(0..table.x_width()),
+            scores.view_mut(),
+            ahead,
+        );
         let kept_before = self.predictions.len();
         if keep_predictions {
             self.predictions.resize(kept_before + rows * models * targets, 0.0);

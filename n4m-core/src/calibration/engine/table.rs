@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::calibration::Samples;
-use crate::calibration::dense::{Matrix, Rows, RowsMut, padded, vectorize};
+use crate::calibration::dense::{Ahead, Matrix, Rows, RowsMut, padded, vectorize};
 use crate::calibration::workers::{Workers, slab_count};
 use crate::error::ensure;
 
@@ -95,23 +95,34 @@ impl<'a> Table<'a> {
         tile.view().rows(0..rows.len())
     }
 
-    /// Visits each list of rows in tiles, as `(list, tile)`. The lists take turns:
+    /// Where `gather` will find `rows`.
+    pub fn ahead<'r>(&self, rows: &'r [usize]) -> Ahead<'r> {
+        self.copy.as_ref().map_or_else(|| self.x.ahead(rows), |copy| copy.ahead(rows))
+    }
+
+    /// Visits each list of rows in tiles, as `(list, tile, next tile)`. The lists take turns:
     /// those of interleaved folds share cache lines in column-major data.
     pub fn in_turn(
         &self,
         lists: &[&[usize]],
         workers: Workers,
-        mut visit: impl FnMut(usize, Rows),
+        mut visit: impl FnMut(usize, Rows, &mut Ahead),
     ) -> Result<()> {
         let longest = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
         // A tile should stay in the cache of its core.
         let height = (TILE * 1024 / self.columns()).clamp(8, TILE);
         let mut tile = Matrix::unfilled(longest.min(height), self.columns());
-        for start in (0..longest).step_by(height) {
+        let round = |turn| {
+            lists
+                .iter()
+                .enumerate()
+                .filter_map(move |(list, rows)| Some((list, rows.chunks(height).nth(turn)?)))
+        };
+        let mut tiles = (0..longest.div_ceil(height)).flat_map(round).peekable();
+        while let Some((list, rows)) = tiles.next() {
             workers.check()?;
-            for (list, rows) in lists.iter().enumerate().filter(|(_, rows)| start < rows.len()) {
-                visit(list, self.gather(&rows[start..rows.len().min(start + height)], &mut tile));
-            }
+            let mut ahead = self.ahead(tiles.peek().map_or(&[], |(_, rows)| rows));
+            visit(list, self.gather(rows, &mut tile), &mut ahead);
         }
         Ok(())
     }

@@ -7,12 +7,12 @@
 use std::ops::Range;
 
 use super::grams::{Grams, tested};
-use super::layout::BATCH;
+use super::layout::{BATCH, CORE_CACHE};
 use super::moments::Moments;
 use super::table::Table;
 use crate::Result;
 use crate::calibration::ValidationPlan;
-use crate::calibration::dense::{Matrix, Rows, add_products, dots};
+use crate::calibration::dense::{Matrix, Rows, add_products_fetching, dots, dots_fetching};
 use crate::calibration::workers::{Workers, piece_of, slab_count};
 
 /// One bit for each fold of a team.
@@ -96,7 +96,9 @@ impl<'a, 'data> Team<'a, 'data> {
                 |piece, workers| {
                     let rows: Vec<usize> = piece.iter().map(|&place| self.loose[place]).collect();
                     let mut sum = Moments::zeros(table, width);
-                    table.in_turn(&[&rows], workers, |_, tile| sum.add_rows(table, tile))?;
+                    table.in_turn(&[&rows], workers, |_, tile, ahead| {
+                        sum.add_rows(table, tile, ahead)
+                    })?;
                     Ok((self.trainers[piece[0]], sum))
                 },
             )?;
@@ -109,16 +111,34 @@ impl<'a, 'data> Team<'a, 'data> {
         Ok(moments)
     }
 
-    /// Row `i` of the result is `Z'Z` of fold `folds[i]` times row `i` of `vectors`.
-    pub fn multiply(&self, folds: &[usize], vectors: &Matrix, workers: Workers) -> Result<Matrix> {
+    /// Row `i` of the result is `Z'Z` of fold `folds[i]` times row `i` of `vectors`. Going
+    /// `backward` on every other pass starts on the rows that are still in cache.
+    pub fn multiply(
+        &self,
+        folds: &[usize],
+        vectors: &Matrix,
+        backward: bool,
+        workers: Workers,
+    ) -> Result<Matrix> {
         let (rows, width) = (self.loose.len(), vectors.width());
         // Wide rows are worth sharing out even when they are few.
-        let slabs = slab_count(rows, 160)
-            .max(slab_count(rows, 2 * STRIP).min(1 + rows * width / 100_000).min(2));
+        let least = if rows * width > CORE_CACHE { 160.min(rows / 2) } else { 160 };
+        let slabs = slab_count(rows, least.max(STRIP));
+        // Threads take slabs from the two ends, so each half is reversed by itself.
+        let flip = if backward { (slabs / 2).saturating_sub(1) } else { 0 };
         let flops = (rows * width) as f64 * (4 * folds.len() + 6) as f64;
-        let mut parts = workers.map(flops, 0..slabs, |slab, workers| {
-            let strips = piece_of(rows.div_ceil(STRIP), slab, slabs);
-            self.multiply_loose(strips, folds, vectors, workers)
+        let mut parts = workers.map(flops, 0..slabs, |turn, workers| {
+            let slab = piece_of(rows.div_ceil(4), turn ^ flip, slabs);
+            let places = 4 * slab.start..rows.min(4 * slab.end);
+            let mut strips: Vec<_> = places
+                .clone()
+                .step_by(STRIP)
+                .map(|first| first..places.end.min(first + STRIP))
+                .collect();
+            if backward != (slabs > 1 && turn >= slabs / 2) {
+                strips.reverse();
+            }
+            self.multiply_loose(&strips, folds, vectors, workers)
         })?;
         let mut sum = parts.swap_remove(0);
         parts.iter().for_each(|part| sum.add(part.view()));
@@ -138,7 +158,7 @@ impl<'a, 'data> Team<'a, 'data> {
     /// `Z'(mask ∘ (Z V))` over some strips of the loose rows.
     fn multiply_loose(
         &self,
-        strips: Range<usize>,
+        strips: &[Range<usize>],
         folds: &[usize],
         vectors: &Matrix,
         workers: Workers,
@@ -146,26 +166,36 @@ impl<'a, 'data> Team<'a, 'data> {
         let resident = self.gathered.as_ref().or(self.table.copy.as_ref());
         let mut tile =
             Matrix::unfilled(if resident.is_some() { 0 } else { STRIP }, self.table.columns());
+        let is_beyond_cache =
+            !self.has_gram() && self.loose.len() * vectors.width() > 16 * CORE_CACHE;
         let mut scores = Matrix::unfilled(STRIP, folds.len());
         let mut sum = Matrix::zeros(folds.len(), vectors.width());
-        for strip in strips {
-            if strip % 64 == 63 {
+        for (index, places) in strips.iter().enumerate() {
+            if index % 64 == 63 {
                 workers.check()?;
             }
-            let places = strip * STRIP..self.loose.len().min((strip + 1) * STRIP);
+
             let rows: Rows = match resident {
                 Some(matrix) => matrix.view().rows(places.clone()),
                 None => self.table.gather(&self.loose[places.clone()], &mut tile),
             };
             let rows = rows.columns(0..vectors.width());
             scores.view_mut().cells.fill(0.0);
-            dots(rows, vectors.view(), scores.view_mut());
-            for (scores, trainers) in scores.iter_mut().zip(&self.trainers[places]) {
+            let following = strips.get(index + 1).filter(|_| is_beyond_cache);
+            let mut ahead =
+                self.table.ahead(following.map_or(&[], |places| &self.loose[places.clone()]));
+            dots_fetching(rows, vectors.view(), scores.view_mut(), &mut ahead);
+            for (scores, trainers) in scores.iter_mut().zip(&self.trainers[places.clone()]) {
                 for (score, fold) in scores.iter_mut().zip(folds) {
                     *score = f64::from_bits(score.to_bits() * u64::from(trainers >> fold & 1));
                 }
             }
-            add_products(scores.view().columns(0..folds.len()), rows, sum.view_mut());
+            add_products_fetching(
+                scores.view().columns(0..folds.len()),
+                rows,
+                sum.view_mut(),
+                &mut ahead,
+            );
         }
         Ok(sum)
     }

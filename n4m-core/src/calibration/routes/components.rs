@@ -9,9 +9,7 @@ pub const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// One row of each matrix for each component.
 pub struct Components {
-    /// Unit vectors `w`, which give a score from the deflated X.
-    pub weights: Matrix,
-    /// The vectors `r` that give the same score `t = X r` from X itself.
+    /// The vectors `r` that give each score `t = X r` from X itself, with no deflation.
     pub rotations: Matrix,
     /// `X't / t't`.
     pub loadings: Matrix,
@@ -34,7 +32,6 @@ impl Components {
     pub fn new(fold: &Training, capacity: usize) -> Self {
         let over_channels = || Matrix::with_capacity(capacity, fold.cross.width());
         Self {
-            weights: over_channels(),
             rotations: over_channels(),
             loadings: over_channels(),
             y_loadings: Matrix::with_capacity(capacity, fold.cross.len()),
@@ -68,29 +65,37 @@ impl Components {
 
     /// Adds the component of `weight` and regresses the targets on it. False if there is none.
     pub async fn extend(&mut self, fold: &Fold, weight: &[f64]) -> bool {
-        self.score(fold, weight).await.map(|score| self.regress(weight, &score)).is_some()
+        self.score(fold, weight).await.map(|score| self.regress(&score)).is_some()
     }
 
-    pub fn regress(&mut self, weight: &[f64], score: &Score) {
+    pub fn regress(&mut self, score: &Score) {
         let mut covariances = self.remaining.times(&score.rotation);
         self.remaining.subtract_outer(&covariances, &score.loading);
         covariances.iter_mut().for_each(|covariance| *covariance /= score.energy);
-        self.push(weight, score, &covariances);
+        self.push(score, &covariances);
     }
 
-    pub fn push(&mut self, weight: &[f64], score: &Score, y_loading: &[f64]) {
-        self.weights.push(weight);
+    pub fn push(&mut self, score: &Score, y_loading: &[f64]) {
         self.rotations.push(&score.rotation);
         self.loadings.push(&score.loading);
         self.y_loadings.push(y_loading);
         self.energies.push(score.energy);
     }
 
+    /// The unit vectors `w` that give the scores from the deflated X. Each rotation is its weight
+    /// plus earlier ones, and weights are orthogonal.
+    pub fn weights(&self) -> Matrix {
+        let mut weights = Matrix::with_capacity(self.len(), self.rotations.width());
+        for mut weight in self.rotations.iter().map(<[f64]>::to_vec) {
+            weights.orthonormalize(&mut weight);
+            weights.push(&weight);
+        }
+        weights
+    }
+
     /// Drops all but the first `count` components, none of which may explain any of Y.
     pub fn restart(&mut self, fold: &Training, count: usize) {
-        for matrix in
-            [&mut self.weights, &mut self.rotations, &mut self.loadings, &mut self.y_loadings]
-        {
+        for matrix in [&mut self.rotations, &mut self.loadings, &mut self.y_loadings] {
             matrix.truncate(count);
         }
         self.energies.truncate(count);

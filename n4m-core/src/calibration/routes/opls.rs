@@ -46,7 +46,7 @@ pub async fn fit(
             pls::regression(fold, components, total).await;
             return orthogonal;
         };
-        components.push(&weight, &score, &[]);
+        components.push(&score, &[]);
         basis.push(&weight);
         orthogonal += 1;
     }

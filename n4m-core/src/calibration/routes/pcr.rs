@@ -28,8 +28,7 @@ pub async fn fit(fold: &Fold, components: &mut Components, count: usize) {
             }
             energy = score.energy;
         }
-        components
-            .regress(axis, &Score { rotation: axis.to_vec(), loading: axis.to_vec(), energy });
+        components.regress(&Score { rotation: axis.to_vec(), loading: axis.to_vec(), energy });
     }
 }
 

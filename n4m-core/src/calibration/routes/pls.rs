@@ -75,7 +75,7 @@ pub async fn canonical(fold: &Fold, components: &mut Components, count: usize) -
         components.remaining.subtract_outer(&scaled(covariance), &weight);
         y_cross.subtract_outer(&scaled(y_energy), &y_loading);
         // The prediction takes u to equal t, in the caller's units.
-        components.push(&weight, &score, &scaled(fold.x.unit / fold.y.unit));
+        components.push(&score, &scaled(fold.x.unit / fold.y.unit));
         y_weights.push(&y_weight);
     }
     y_weights
