@@ -9,7 +9,8 @@ use crate::error::ensure;
 /// How a fit or a cross-validation runs. Neither field changes a result.
 #[derive(Clone, Copy, Default)]
 pub struct Control<'a> {
-    /// The most threads to use, the calling one included; 0 means one for each core.
+    /// The most threads to use, the calling one included; 0 means one for each core, or
+    /// `OMP_NUM_THREADS` if that is set and fewer.
     pub threads: usize,
     /// Called very often, and only on the calling thread. Returning `false` ends the call with
     /// [`Status::Cancelled`](crate::Status::Cancelled).

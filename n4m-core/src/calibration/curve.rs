@@ -197,6 +197,11 @@ impl Curve {
         self.predictions.view()
     }
 
+    /// The [`predictions`](Self::predictions), without a copy.
+    pub fn into_predictions(self) -> Array3<f64> {
+        self.predictions
+    }
+
     /// The row and the fold of each test, ordered by row. If the plan tests every row once, test
     /// `i` is row `i`.
     pub fn tests(&self) -> &[(usize, usize)] {

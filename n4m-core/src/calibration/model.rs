@@ -48,6 +48,8 @@ pub struct Block {
     pub explained_variance_ratio: Array1<f64>,
     /// Takes the block's rows, in the caller's units, to scores.
     pub projection: LinearMap,
+    /// Takes scores back to rows, in the caller's units.
+    pub reconstruction: LinearMap,
 }
 
 impl Estimator {
@@ -256,8 +258,10 @@ impl Units {
         let gain = self.gain * self.common;
         let mut matrix = rotations.clone();
         matrix.columns_mut().into_iter().for_each(|mut column| column *= &gain);
-        let projection =
-            LinearMap { centre: self.mean, offset: Array1::zeros(matrix.ncols()), matrix };
+        let origin = Array1::zeros(matrix.ncols());
+        let projection = LinearMap { centre: self.mean.clone(), offset: origin.clone(), matrix };
+        let matrix = &loadings.t() * (self.size / self.common);
+        let reconstruction = LinearMap { centre: origin, matrix, offset: self.mean };
         Block {
             weights,
             rotations,
@@ -265,6 +269,7 @@ impl Units {
             scores: Array2::zeros((0, 0)),
             explained_variance_ratio,
             projection,
+            reconstruction,
         }
     }
 }

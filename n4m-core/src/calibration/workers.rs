@@ -19,7 +19,7 @@ pub(super) struct Workers<'a> {
 impl<'a> Workers<'a> {
     pub fn new(watch: &'a Watch<'a>) -> Self {
         let threads = match watch.control.threads {
-            0 => pool::cores(),
+            0 => pool::default_threads(),
             most => most.min(pool::cores()),
         };
         Self { watch, threads }
@@ -63,6 +63,7 @@ pub(super) fn slab_count(rows: usize, least: usize) -> usize {
 
 #[cfg(feature = "threads")]
 mod pool {
+    use std::num::NonZeroUsize;
     use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
     use std::sync::{LazyLock, Mutex, PoisonError};
     use std::time::{Duration, Instant};
@@ -75,6 +76,14 @@ mod pool {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         *CORES
+    }
+
+    /// Every core, unless a parent that runs one process a core has said otherwise, as joblib and
+    /// Dask do.
+    pub fn default_threads() -> usize {
+        static ALLOWED: LazyLock<Option<NonZeroUsize>> =
+            LazyLock::new(|| std::env::var("OMP_NUM_THREADS").ok()?.parse().ok());
+        ALLOWED.map_or(cores(), |allowed| cores().min(allowed.get()))
     }
 
     /// A private pool for each process: after a fork, the parent's has no threads.
@@ -141,6 +150,8 @@ mod pool {
     pub fn cores() -> usize {
         1
     }
+
+    pub use cores as default_threads;
 
     pub fn map<T, R>(
         _: &Watch,

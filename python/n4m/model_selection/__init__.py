@@ -2,7 +2,8 @@
 
 from n4m._errors import PartialBatchError
 from n4m.model_selection import optimizer
+from n4m.model_selection._curve import ComponentCurve, component_curve
 from n4m.model_selection.optimizer import *  # noqa: F403
 
-__all__ = ["PartialBatchError"]
+__all__ = ["ComponentCurve", "PartialBatchError", "component_curve"]
 __all__ += optimizer.__all__

@@ -14,8 +14,9 @@ from n4m._enums import (
 )
 from n4m._errors import N4MError as N4MError
 from n4m._errors import PartialBatchError as PartialBatchError
-from n4m._native import Optimizer, SearchSpace, Trial
+from n4m._native import Optimizer, SearchSpace, Trial, ValidationPlan
 from n4m._records import IntermediateValue, TrialError, TrialParameter, TrialRecord
+from n4m.model_selection._finetune import FinetuneResult, finetune_estimator
 
 __all__ = [
     "Algorithm",
@@ -23,6 +24,7 @@ __all__ = [
     "ConstraintKind",
     "Direction",
     "EvalMode",
+    "FinetuneResult",
     "IntermediateValue",
     "Metric",
     "Optimizer",
@@ -35,4 +37,6 @@ __all__ = [
     "TrialParameter",
     "TrialRecord",
     "TrialStatus",
+    "ValidationPlan",
+    "finetune_estimator",
 ]

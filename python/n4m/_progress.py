@@ -1,0 +1,51 @@
+"""The progress bar of long work."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import Any
+
+
+class ProgressBar:
+    """A tqdm bar with the best score so far.
+
+    With `show=None` it appears only on a terminal or in a notebook, and only once the work has
+    taken a second. tqdm is not even imported before then.
+    """
+
+    def __init__(self, total: int, unit: str, show: bool | None) -> None:
+        self._total, self._unit, self._show = total, unit, show
+        self._due = time.monotonic() + (1.0 if show is None else 0.0)
+        self._bar: Any = None
+
+    def update(self, done: int, best_score: float | None) -> None:
+        """Show `done` of the total. Calling it often is cheap."""
+        if self._bar is None and not self._open(done):
+            return
+        if best_score is not None:
+            self._bar.set_postfix_str(f"best={best_score:.6g}", refresh=False)
+        self._bar.update(done - self._bar.n)
+
+    def update_fraction(self, fraction: float, best_score: float | None) -> None:
+        """Show that share of the total."""
+        self.update(int(fraction * self._total), best_score)
+
+    def _open(self, done: int) -> bool:
+        if self._show is False or time.monotonic() < self._due:
+            return False
+        if self._show is None:
+            on_terminal = sys.stderr is not None and sys.stderr.isatty()
+            self._show = on_terminal or "ipykernel" in sys.modules
+        if self._show:
+            from tqdm.auto import tqdm
+
+            self._bar = tqdm(total=self._total, initial=done, unit=self._unit, miniters=0)
+        return self._show
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
