@@ -93,7 +93,19 @@ impl Estimator {
             self.algorithm
         );
         model.x.scores = model.x.projection.apply_with(x, "X", workers)?;
-        model.y.scores = model.y.projection.apply_with(y, "Y", workers)?;
+        model.y.scores = match self.algorithm {
+            Algorithm::PlsCanonical | Algorithm::PlsSvd => {
+                model.y.projection.apply_with(y, "Y", workers)?
+            }
+            _ => {
+                let (undeflated, overlaps) = model.y.regression_scores(&Units::new(
+                    &training.y,
+                    &engine.table,
+                    engine.table.target_columns(),
+                ));
+                undeflated.apply_with(y, "Y", workers)? - model.x.scores.dot(&overlaps)
+            }
+        };
         Ok(model)
     }
 }
@@ -185,6 +197,25 @@ impl Model {
     }
 }
 
+impl Block {
+    /// In a regression, Y's score is `F c / c'c`, where `F` is Y less the earlier components. That
+    /// is this map of Y, less the scores of X times this matrix.
+    fn regression_scores(&self, units: &Units) -> (LinearMap, Array2<f64>) {
+        let mut directions = self.loadings.clone();
+        for mut direction in directions.columns_mut() {
+            let peak = direction.fold(f64::MIN_POSITIVE, |peak, entry| peak.max(entry.abs()));
+            direction /= peak;
+            direction /= peak * direction.dot(&direction).max(1.0);
+        }
+        let mut overlaps = self.loadings.t().dot(&directions);
+        overlaps
+            .indexed_iter_mut()
+            .filter(|((earlier, own), _)| earlier >= own)
+            .for_each(|(_, overlap)| *overlap = 0.0);
+        (units.projection(&directions), overlaps)
+    }
+}
+
 /// The order and the signs in which a model shows its components.
 struct Listing {
     signed: Vec<(usize, f64)>,
@@ -248,6 +279,14 @@ impl Units {
         }
     }
 
+    /// The map of the block's rows onto directions over its standardised columns.
+    fn projection(&self, directions: &Array2<f64>) -> LinearMap {
+        let gain = &self.gain * self.common;
+        let mut matrix = directions.clone();
+        matrix.columns_mut().into_iter().for_each(|mut column| column *= &gain);
+        LinearMap { centre: self.mean.clone(), offset: Array1::zeros(matrix.ncols()), matrix }
+    }
+
     fn block(
         self,
         weights: Array2<f64>,
@@ -255,13 +294,10 @@ impl Units {
         loadings: Array2<f64>,
         explained_variance_ratio: Array1<f64>,
     ) -> Block {
-        let gain = self.gain * self.common;
-        let mut matrix = rotations.clone();
-        matrix.columns_mut().into_iter().for_each(|mut column| column *= &gain);
-        let origin = Array1::zeros(matrix.ncols());
-        let projection = LinearMap { centre: self.mean.clone(), offset: origin.clone(), matrix };
+        let projection = self.projection(&rotations);
         let matrix = &loadings.t() * (self.size / self.common);
-        let reconstruction = LinearMap { centre: origin, matrix, offset: self.mean };
+        let reconstruction =
+            LinearMap { centre: projection.offset.clone(), matrix, offset: self.mean };
         Block {
             weights,
             rotations,

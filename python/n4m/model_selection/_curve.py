@@ -99,7 +99,7 @@ def component_curve(
     with ProgressBar(100, "%", progress) as bar:
         fields = _native.curve(settings, x, y, plan, metric, context, bar.update_fraction)
         measured = y[fields["rows"]].astype(np.float64, copy=False)
-        if np.ndim(Y) == 1:
+        if np.asarray(Y).ndim == 1:
             fields["predictions"], measured = fields["predictions"][..., 0], measured[:, 0]
         curve = ComponentCurve(**fields, measured=measured)
         bar.update(100, curve.best_score)
