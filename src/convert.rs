@@ -4,7 +4,7 @@ use n4m_core::Value;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMemoryView, PyString};
 
 use crate::errors::{describe, wrong_type};
 
@@ -83,6 +83,18 @@ pub(crate) fn scalar<'a>(
 fn numpy_kind(value: &Bound<'_, PyAny>) -> Option<char> {
     let py = value.py();
     value.getattr_opt(intern!(py, "dtype")).ok()??.getattr(intern!(py, "kind")).ok()?.extract().ok()
+}
+
+/// The content of a bytes-like object, which no other thread can change.
+pub(crate) fn immutable_bytes<'py>(
+    value: &Bound<'py, PyAny>,
+    argument: &str,
+) -> PyResult<Bound<'py, PyBytes>> {
+    if let Ok(bytes) = value.cast::<PyBytes>() {
+        return Ok(bytes.clone());
+    }
+    let view = PyMemoryView::from(value).map_err(|_| wrong_type(argument, "bytes-like", value))?;
+    Ok(view.call_method0("tobytes")?.cast_into()?)
 }
 
 /// The Python object for a value. None of these is tracked by the garbage collector.

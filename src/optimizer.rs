@@ -7,10 +7,10 @@ use n4m_core::{Outcome, Sampler, Status, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyMapping, PyString, PyTuple, PyType};
 
 use crate::context::Context;
-use crate::convert::{argument, real, scalar, strict_int};
+use crate::convert::{argument, immutable_bytes, real, scalar, strict_int};
 use crate::enums::TRIAL_STATUS;
 use crate::errors::{OrRaise, describe, partial_batch, refusal, wrong_type};
 use crate::handle::Handle;
@@ -193,6 +193,34 @@ impl Optimizer {
         #[pyo3(from_py_with = first_id)] since_id: TrialId,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         trial_records(py, self.handle.with(py, |study| study.trace(since_id))?.or_raise()?)
+    }
+
+    /// The whole study as N4MOPT bytes, running trials and queued warm starts included.
+    fn save<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.handle.detached(py, |study| study.save())?.or_raise()?))
+    }
+
+    /// Restores a saved study. Given the same events, it goes on exactly as the original would.
+    #[classmethod]
+    #[pyo3(signature = (checkpoint, *, context=None))]
+    fn load(
+        _class: &Bound<'_, PyType>,
+        checkpoint: &Bound<'_, PyAny>,
+        context: Option<&Bound<'_, Context>>,
+    ) -> PyResult<Self> {
+        let (py, bytes) = (checkpoint.py(), immutable_bytes(checkpoint, "checkpoint")?);
+        let bytes = bytes.as_bytes();
+        if bytes.is_empty() {
+            return Err(PyValueError::new_err("checkpoint is empty"));
+        }
+        check_context(context)?;
+        Self::wrap(py, py.detach(|| n4m_core::Optimizer::load(bytes)).or_raise()?)
+    }
+
+    fn __reduce__<'py>(
+        this: &Bound<'py, Self>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        Ok((this.get_type().getattr("load")?, (this.get().save(this.py())?,)))
     }
 
     /// Whether `other` has the same space and options, whatever its trials.

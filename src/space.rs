@@ -4,7 +4,7 @@ use n4m_core::space::{Choices, MAX_CHOICES, Reference};
 use n4m_core::{Domain, Status, Value};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyString, PyTuple};
+use pyo3::types::{PyFloat, PyString, PyTuple, PyType};
 
 use crate::convert::{argument, real, scalar, strict_int};
 use crate::enums::CONSTRAINT_KIND;
@@ -149,6 +149,32 @@ impl SearchSpace {
     /// The number of parameters. A tuple counts once.
     fn num_params(&self, py: Python<'_>) -> PyResult<usize> {
         self.handle.with(py, |space| space.axes().len())
+    }
+
+    /// Reads the ordered search-space JSON form.
+    #[classmethod]
+    fn from_json(_class: &Bound<'_, PyType>, text: &str) -> PyResult<Self> {
+        n4m_core::SearchSpace::from_json(text).or_raise().map(Self::from)
+    }
+
+    /// Writes the ordered search-space JSON form, in its canonical spelling.
+    fn to_json(&self, py: Python<'_>) -> PyResult<String> {
+        self.handle.with(py, |space| space.to_json())?.or_raise()
+    }
+
+    /// `sha256:` and the digest of `to_json()`. It covers the order of axes and of choices.
+    fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {
+        self.handle.with(py, |space| space.fingerprint())?.or_raise()
+    }
+
+    #[classmethod]
+    fn _from_bytes(_class: &Bound<'_, PyType>, bytes: &[u8]) -> PyResult<Self> {
+        n4m_core::SearchSpace::from_bytes(bytes).or_raise().map(Self::from)
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        let bytes = this.get().handle.with(this.py(), |space| space.to_bytes())?.or_raise()?;
+        Ok((this.get_type().getattr("_from_bytes")?, (bytes,)))
     }
 
     /// Frees the space. Optimizers built from it go on. A second call does nothing.

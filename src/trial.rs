@@ -5,7 +5,7 @@ use n4m_core::study::{Param, TrialId};
 use n4m_core::{Code, Status};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 
 use crate::convert::{strict_int, to_python};
 use crate::enums::TRIAL_STATUS;
@@ -114,6 +114,24 @@ impl Trial {
     /// Whether the conditions of a parameter are met. An inactive one can still be read.
     fn is_active(&self, py: Python<'_>, name: &str) -> PyResult<bool> {
         self.read(py, |trial| Ok(trial.param(name)?.is_active()))
+    }
+
+    /// A trial of `optimizer`, or of a closed one for `None`.
+    #[classmethod]
+    fn _restore(
+        class: &Bound<'_, PyType>,
+        optimizer: Option<Py<Optimizer>>,
+        id: TrialId,
+    ) -> PyResult<Self> {
+        let closed = || Py::new(class.py(), Optimizer::closed(class.py()));
+        Ok(Self { optimizer: optimizer.map_or_else(closed, Ok)?, id })
+    }
+
+    /// A trial travels with its whole study, so that a `PartialBatchError` can be pickled.
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let Self { optimizer, id } = this.get();
+        let open = optimizer.get().handle.check_open(this.py()).ok().map(|()| optimizer);
+        (this.get_type().getattr("_restore")?, (open, id)).into_pyobject(this.py())
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {

@@ -26,7 +26,7 @@
 #![warn(missing_docs)]
 
 pub mod calibration;
-mod checkpoint;
+pub mod checkpoint;
 mod code;
 mod error;
 mod math;

@@ -1,7 +1,7 @@
 //! The primitives of N4MOPT: packed, little-endian and bounded.
 
 use crate::error::{bail, ensure};
-use crate::{Error, Result, Status};
+use crate::{Code, Error, Result, Status};
 
 /// The largest checkpoint.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -84,6 +84,24 @@ impl Writer {
         self.list(values, |out, &value| out.f64(value));
     }
 
+    /// Two words that `describe` works out from what `write` writes after them.
+    pub(super) fn prefixed(
+        &mut self,
+        write: impl FnOnce(&mut Self),
+        describe: impl FnOnce(&[u8]) -> [u64; 2],
+    ) {
+        let start = self.bytes.len();
+        self.raw(&[0; 16]);
+        write(self);
+        if let Some((prefix, content)) = self.bytes[start..].split_first_chunk_mut::<16>() {
+            prefix.copy_from_slice(describe(content).map(u64::to_le_bytes).as_flattened());
+        }
+    }
+
+    pub(super) fn written(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn finish(self) -> Result<Vec<u8>> {
         self.fault.map_or(Ok(self.bytes), |fault| Err(Error::new(Status::Unsupported, fault)))
     }
@@ -153,6 +171,16 @@ impl<'a> Reader<'a> {
             Ok(text) if !text.contains('\0') => Ok(text),
             _ => bail!(CorruptBuffer, "a text is not UTF-8, or contains NUL"),
         }
+    }
+
+    /// Takes a text, and says whether it is `expected`. That is quicker than decoding it.
+    pub(super) fn str_is(&mut self, expected: &str) -> Result<bool> {
+        let length = self.u32()? as usize;
+        Ok(self.raw(length)? == expected.as_bytes() && length <= MAX_TEXT_BYTES)
+    }
+
+    pub(super) fn code<T: Code>(&mut self) -> Result<T> {
+        T::from_code(self.i32()?)
     }
 
     /// The count that starts a list.

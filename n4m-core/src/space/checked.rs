@@ -13,6 +13,10 @@ use crate::{Error, Result, Status};
 /// The most columns (axes, with each tuple counted by its length) that a space may have.
 pub const MAX_COLUMNS: usize = 100_000;
 
+/// The most bytes that the names of all tuple elements may take. Without it, one long name would
+/// be multiplied by the length of its tuple.
+const MAX_ELEMENT_NAME_BYTES: u64 = 16 << 20;
+
 /// An axis of a [`CheckedSpace`].
 #[derive(Clone, Debug)]
 pub struct CheckedAxis {
@@ -192,6 +196,14 @@ impl CheckedSpace {
             Unsupported,
             "the search space has {width} parameters, counting each element of a tuple; \
              the limit is {MAX_COLUMNS}"
+        );
+        let repeats = |axis: &Axis| axis.name.len() as u64 * (axis.domain.width() as u64 - 1);
+        let name_bytes: u64 = space.axes.iter().map(repeats).sum();
+        ensure!(
+            name_bytes <= MAX_ELEMENT_NAME_BYTES,
+            Unsupported,
+            "the names of the tuple elements take {name_bytes} bytes; the limit is \
+             {MAX_ELEMENT_NAME_BYTES}"
         );
         let mut checked = Self {
             axes: Vec::with_capacity(space.axes.len()),

@@ -10,6 +10,7 @@ mod checked;
 mod constraints;
 mod display;
 mod domain;
+mod json;
 mod scale;
 mod value;
 
@@ -57,6 +58,8 @@ pub struct SearchSpace {
     axes: Vec<Axis>,
     constraints: Vec<Constraint>,
     names: FxHashSet<String>,
+    /// One for each of the first axes, if those were read from JSON.
+    pub(crate) origins: Vec<json::Origin>,
 }
 
 impl SearchSpace {

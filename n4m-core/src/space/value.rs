@@ -16,6 +16,16 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    /// The value as a number, unless it is a string. A boolean is 0 or 1.
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Int(value) => Some(value as f64),
+            Self::Float(value) => Some(value),
+            Self::Str(_) => None,
+            Self::Bool(value) => Some(f64::from(u8::from(value))),
+        }
+    }
+
     /// The text by which constraints and checkpoints refer to this value as a choice.
     pub fn label(self) -> String {
         match self {

@@ -66,12 +66,7 @@ impl<'a> Param<'a> {
 
     /// The value as a number. A string gives its index, and a boolean 0 or 1.
     pub fn as_float(self) -> f64 {
-        match self.value() {
-            Value::Int(value) => value as f64,
-            Value::Float(value) => value,
-            Value::Bool(value) => f64::from(u8::from(value)),
-            Value::Str(_) => self.stored,
-        }
+        self.value().number().unwrap_or(self.stored)
     }
 
     /// [`as_float`](Self::as_float), rounded with halves away from zero.
