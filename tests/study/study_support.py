@@ -118,4 +118,4 @@ def timeless(checkpoint, *ignored):
     """A checkpoint without its checksum, and with every clock reading set to 0."""
     layout = Layout(checkpoint)
     blank = ("elapsed", "age", "duration", *ignored)
-    return layout.changed({name: 0 for name in layout.fields if name.endswith(blank)})[:-8]
+    return layout.changed({name: 0 for name in layout.fields if name.split(".")[-1] in blank})[:-8]

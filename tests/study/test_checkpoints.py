@@ -53,7 +53,7 @@ def test_every_cut_extension_and_flipped_bit_is_refused():
 
 @pytest.fixture(scope="module")
 def layout():
-    """Trial 0 is completed, 1 pruned by the pruner, 2 failed and 3 running; one warm start waits."""
+    """Trial 0 is completed, 1 pruned by the pruner, 2 failed, 3 running; a warm start waits."""
     space = SearchSpace().add_int("k", 1, 9).add_float("a", 1e-5, 1, log=True)
     space.add_categorical("p", ["a", "b", "c"]).add_constraint(
         "condition_in", ["k", "p"], ["", "a"]

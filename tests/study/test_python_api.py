@@ -75,9 +75,10 @@ def test_versions_and_paths():
 def test_importing_loads_nothing_heavier_than_numpy():
     code = (
         "import sys, numpy; before = set(sys.modules); import n4m; n4m.model_selection.Optimizer\n"
-        "print({name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "loaded = {name.split('.')[0] for name in set(sys.modules) - before}\n"
+        "print(loaded - sys.stdlib_module_names - {'n4m', 'numpy'})"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "{'n4m'}"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_errors_name_their_status_and_can_be_pickled():

@@ -1,10 +1,9 @@
 """For any sampler, pruner, space and events: checkpoints and refused calls change no later bit."""
 
 import math
+import random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from study_support import timeless
 
 from n4m import N4MError
@@ -77,15 +76,10 @@ def trials(optimizer):
 
 
 @pytest.mark.parametrize("sampler", Sampler, ids=lambda sampler: sampler.name)
-@settings(
-    max_examples=15,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-@given(pruner=st.sampled_from(Pruner), rng=st.randoms(use_true_random=True))
-def test_checkpoints_and_refused_calls_change_nothing(sampler, pruner, rng):
+@pytest.mark.parametrize("pruner", Pruner, ids=lambda pruner: pruner.name)
+@pytest.mark.parametrize("seed", range(3))
+def test_checkpoints_and_refused_calls_change_nothing(sampler, pruner, seed):
+    rng = random.Random(f"{sampler.name} {pruner.name} {seed}")
     space, values = random_space(rng, sampler.name in ("RANDOM", "LHS", "TERNARY", "TPE"))
     options = {
         "sampler": sampler,

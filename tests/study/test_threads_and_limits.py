@@ -1,3 +1,4 @@
+import gc
 import itertools
 import signal
 import sys
@@ -50,11 +51,13 @@ def test_ctrl_c_ends_a_batch_and_leaves_the_study_whole():
         raise KeyboardInterrupt
 
     previous = signal.signal(signal.SIGALRM, interrupt)
+    gc.disable()  # Python drops an exception that is raised within a callback of the collector
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.05)
         with pytest.raises(KeyboardInterrupt):
             optimizer.ask_batch(2**31 - 1)
     finally:
+        gc.enable()
         signal.signal(signal.SIGALRM, previous)
     last = optimizer.ask().id
     assert seen == [None]

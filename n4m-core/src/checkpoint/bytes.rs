@@ -80,10 +80,6 @@ impl Writer {
         }
     }
 
-    pub fn vec(&mut self, values: &[f64]) {
-        self.list(values, |out, &value| out.f64(value));
-    }
-
     /// Two words that `describe` works out from what `write` writes after them.
     pub(super) fn prefixed(
         &mut self,

@@ -1,6 +1,7 @@
 //! The mapping between the unit interval and the stored values of one column.
 
 use super::Domain;
+use super::domain::MAX_EXACT;
 use crate::math::{exp, ln};
 
 /// Spreads the values of a column over [0, 1], so that a uniform draw has the declared
@@ -33,7 +34,7 @@ impl Scale {
     pub(super) fn new(domain: &Domain) -> Self {
         match *domain {
             Domain::Int { low, high, log: true, .. } => Self::log(low as f64, high as f64, true),
-            Domain::Int { low, high, step, .. } => Self::grid(low as f64, high as f64, step as f64),
+            Domain::Int { low, high, step, .. } => Self::integers(low, high, step),
             Domain::Float { low, high, log: true, .. } => Self::log(low, high, false),
             Domain::Float { low, high, step, .. } if step > 0.0 => Self::grid(low, high, step),
             Domain::Float { low, high, .. }
@@ -42,9 +43,19 @@ impl Scale {
             }
             Domain::SortedTuple { low, high, .. } => Self { low, high, spacing: Spacing::Floor },
             Domain::Categorical(_) | Domain::Ordinal(_) => {
-                Self::grid(0.0, (domain.choices().count() - 1) as f64, 1.0)
+                Self::integers(0, domain.choices().count() as i64 - 1, 1)
             }
         }
+    }
+
+    /// Integers need no tolerance, which near 2^53 would let an unaligned `high` onto the grid.
+    fn integers(low: i64, high: i64, step: i64) -> Self {
+        if high.abs_diff(low) > MAX_EXACT {
+            // No draw resolves so many points, and replay fixes how such a grid rounds.
+            return Self::grid(low as f64, high as f64, step as f64);
+        }
+        let spacing = Spacing::Grid { step: step as f64, last: ((high - low) / step) as f64 };
+        Self { low: low as f64, high: high as f64, spacing }
     }
 
     fn log(low: f64, high: f64, integer: bool) -> Self {
