@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use super::control::Watch;
-use super::dense::{Matrix, RowsMut, dots};
+use super::dense::{Matrix, RowsMut, dots_fetching, vector};
 use super::workers::{Workers, slab_count};
 use super::{Control, Samples};
 use crate::Result;
@@ -54,38 +54,42 @@ impl LinearMap {
         );
         let mut columns = Matrix::with_capacity(outputs, inputs);
         self.matrix.columns().into_iter().for_each(|column| columns.push(&column.to_vec()));
-        let (unit, centre) = (vec![1.0; inputs], self.centre.to_vec());
+        let (unit, centre, offset) =
+            (vec![1.0; inputs], self.centre.to_vec(), self.offset.to_vec());
 
         let rows: Vec<usize> = (0..x.rows()).collect();
         let slab = rows.len().div_ceil(slab_count(rows.len(), 32)).max(1);
         // Short strips stay in the first cache, but column-major data needs long runs.
-        let strip = slab.min(if x.has_contiguous_rows() { 8 } else { 64 });
-        let mut mapped = vec![0.0; rows.len() * outputs];
+        let strip = slab.min(if x.has_contiguous_rows() {
+            (4096 / inputs).clamp(8, 64) / 4 * 4
+        } else {
+            64
+        });
+        let mut mapped = Array2::zeros((rows.len(), outputs));
+        let slabs = rows
+            .chunks(slab)
+            .zip(mapped.as_slice_mut().unwrap_or_default().chunks_mut(slab * outputs));
         let flops = rows.len() as f64 * inputs as f64 * (16 + 2 * outputs) as f64;
-        workers.map(
-            flops,
-            rows.chunks(slab).zip(mapped.chunks_mut(slab * outputs)),
-            |(rows, mapped), workers| {
-                let mut tile = Matrix::zeros(strip, inputs);
-                for (rows, cells) in rows.chunks(strip).zip(mapped.chunks_mut(strip * outputs)) {
-                    workers.check()?;
-                    x.read(rows, &unit, &centre, tile.view_mut());
-                    dots(
-                        tile.view().rows(0..rows.len()),
-                        columns.view(),
-                        RowsMut { cells, stride: outputs },
-                    );
-                }
-                Ok(())
-            },
-        )?;
+        let are_finite = workers.map(flops, slabs, |(rows, mapped), workers| {
+            let mut tile = Matrix::zeros(strip, inputs);
+            let mut is_finite = true;
+            for (index, cells) in mapped.chunks_mut(strip * outputs).enumerate() {
+                workers.check()?;
+                let (rows, later) = rows[index * strip..].split_at(cells.len() / outputs);
+                x.read(rows, &unit, &centre, tile.view_mut());
+                cells.chunks_mut(outputs).for_each(|row| row.copy_from_slice(&offset));
+                let (tile, mut ahead) =
+                    (tile.view().rows(0..rows.len()), x.ahead(&later[..later.len().min(strip)]));
+                dots_fetching(tile, columns.view(), RowsMut { cells, stride: outputs }, &mut ahead);
+                is_finite &= vector::peak(cells).is_finite();
+            }
+            Ok(is_finite)
+        })?;
         // A bad cell always shows in its row's results, so clean data is read only once.
-        if !mapped.iter().all(|value| value.is_finite()) {
+        if are_finite.contains(&false) {
             x.peaks(name)?;
             bail!(NumericalFailure, "the model's results for {name} overflow");
         }
-        Ok(Array2::from_shape_fn((rows.len(), outputs), |(row, output)| {
-            mapped[row * outputs + output] + self.offset[output]
-        }))
+        Ok(mapped)
     }
 }

@@ -1,5 +1,6 @@
 //! A model fitted on all rows, in the terms that chemometricians read.
 
+use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
 
 use super::control::Watch;
@@ -103,7 +104,9 @@ impl Estimator {
                     &engine.table,
                     engine.table.target_columns(),
                 ));
-                undeflated.apply_with(y, "Y", workers)? - model.x.scores.dot(&overlaps)
+                let mut scores = undeflated.apply_with(y, "Y", workers)?;
+                general_mat_mul(-1.0, &model.x.scores, &overlaps, 1.0, &mut scores);
+                scores
             }
         };
         Ok(model)

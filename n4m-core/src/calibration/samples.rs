@@ -26,6 +26,8 @@ macro_rules! either {
     };
 }
 
+pub(super) use either;
+
 /// `f64` or `f32`.
 pub trait Float: Copy + Into<f64> + 'static {
     /// Wraps a view of this precision.

@@ -50,57 +50,154 @@ fn pieces(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).map(move |piece| piece * len / count..(piece + 1) * len / count)
 }
 
+/// The large side of a product.
+pub trait Broad<'a>: Copy {
+    type Cell: Copy + Into<f64> + 'a;
+
+    fn count(self) -> usize;
+
+    fn cells(self, row: usize) -> &'a [Self::Cell];
+
+    /// Each row's cells in `columns`.
+    fn panel(self, columns: Range<usize>) -> impl Iterator<Item = &'a [Self::Cell]>;
+
+    /// What is subtracted from each column as it is loaded.
+    fn shift(self) -> Option<&'a [f64]>;
+}
+
+impl<'a> Broad<'a> for Rows<'a> {
+    type Cell = f64;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn cells(self, row: usize) -> &'a [f64] {
+        &self.cells[row * self.stride..]
+    }
+
+    #[inline(always)]
+    fn panel(self, columns: Range<usize>) -> impl Iterator<Item = &'a [f64]> {
+        let (last, width) = ((self.count - 1) * self.stride, columns.len());
+        let mut rest = &self.cells[columns.start..last + columns.end];
+        std::iter::from_fn(move || {
+            let row = rest.get(..width)?;
+            rest = &rest[self.stride.min(rest.len())..];
+            Some(row)
+        })
+    }
+
+    #[inline(always)]
+    fn shift(self) -> Option<&'a [f64]> {
+        None
+    }
+}
+
+/// Rows of the caller's data, which are widened and shifted on their way into the registers.
+#[derive(Clone, Copy)]
+pub struct Shifted<'a, T> {
+    pub rows: &'a [&'a [T]],
+    pub shift: &'a [f64],
+}
+
+impl<'a, T: Copy + Into<f64>> Broad<'a> for Shifted<'a, T> {
+    type Cell = T;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline(always)]
+    fn cells(self, row: usize) -> &'a [T] {
+        self.rows[row]
+    }
+
+    #[inline(always)]
+    fn panel(self, columns: Range<usize>) -> impl Iterator<Item = &'a [T]> {
+        self.rows.iter().map(move |row| &row[columns.clone()])
+    }
+
+    #[inline(always)]
+    fn shift(self) -> Option<&'a [f64]> {
+        Some(self.shift)
+    }
+}
+
+/// Register number `index` of `cells`, less that of `shift`.
+#[inline(always)]
+fn load<S: Simd, C: Copy + Into<f64>>(
+    simd: S,
+    cells: &[C],
+    shift: Option<&[f64]>,
+    index: usize,
+) -> S::f64s {
+    let (lanes, mut wide) = (S::f64s::LEN, [0.0; LANES]);
+    for lane in 0..lanes {
+        wide[lane] = cells[index * lanes + lane].into();
+    }
+    let loaded = S::f64s::from_slice(simd, &wide[..lanes]);
+    match shift {
+        Some(shift) => loaded - S::f64s::from_slice(simd, &shift[index * lanes..][..lanes]),
+        None => loaded,
+    }
+}
+
 /// Adds `broad · thinᵀ` to `out`, over the width of `thin`.
 pub fn dots(broad: Rows, thin: Rows, out: RowsMut) {
     dots_fetching(broad, thin, out, &mut Ahead::nothing());
 }
 
-pub fn dots_fetching(broad: Rows, thin: Rows, mut out: RowsMut, ahead: &mut Ahead) {
-    if broad.count == 0 {
+pub fn dots_fetching<'a>(broad: impl Broad<'a>, thin: Rows, mut out: RowsMut, ahead: &mut Ahead) {
+    if broad.count() == 0 {
         return;
     }
     for lines in pieces(thin.width / LANES, SWEEP / LANES) {
         let columns = lines.start * LANES..lines.end * LANES;
-        let broad = broad.columns(columns.clone());
         for group in pieces(thin.count, THIN) {
             let out = out.at(0, group.start);
             let thin = thin.rows(group).columns(columns.clone());
-            with_block!(dot_strip, thin.count, broad, thin, out, ahead);
+            with_block!(dot_strip, thin.count, broad, columns.start, thin, out, ahead);
         }
     }
 }
 
 #[inline(always)]
-fn dot_strip<S: Simd, const B: usize, const T: usize>(
+fn dot_strip<'a, S: Simd, const B: usize, const T: usize>(
     simd: S,
-    broad: Rows,
+    broad: impl Broad<'a>,
+    column: usize,
     thin: Rows,
     out: RowsMut,
     ahead: &mut Ahead,
 ) {
-    let mut fetching = *ahead;
-    let (lanes, lines) = (S::f64s::LEN, thin.width / LANES);
+    let (lines, mut fetching) = (thin.width / LANES, *ahead);
+    let shift = broad.shift().map(|shift| &shift[column..].as_chunks::<LANES>().0[..lines]);
     let mut right: [&[[f64; LANES]]; T] = [&[]; T];
     for t in 0..T {
         right[t] = &thin.row(t).as_chunks().0[..lines];
     }
-    for first in (0..broad.count).step_by(B) {
-        let mut left: [&[[f64; LANES]]; B] = [&[]; B];
+    for first in (0..broad.count()).step_by(B) {
+        let mut left: [&[[_; LANES]]; B] = [&[]; B];
         for b in 0..B {
             // A short last block repeats a row, and drops those results.
-            left[b] = &broad.row((first + b).min(broad.count - 1)).as_chunks().0[..lines];
+            left[b] =
+                &broad.cells((first + b).min(broad.count() - 1))[column..].as_chunks().0[..lines];
         }
         let zero = S::f64s::splat(simd, 0.0);
         let mut sums = [[zero; T]; B];
         for line in 0..lines {
             fetching.step(simd.level());
-            for part in 0..LANES / lanes {
+            for part in 0..LANES / S::f64s::LEN {
                 let mut loaded = [zero; B];
                 for b in 0..B {
-                    loaded[b] = S::f64s::from_slice(simd, &left[b][line][part * lanes..][..lanes]);
+                    loaded[b] =
+                        load(simd, &left[b][line], shift.map(|shift| &shift[line][..]), part);
                 }
                 for t in 0..T {
-                    let other = S::f64s::from_slice(simd, &right[t][line][part * lanes..][..lanes]);
+                    let other = load(simd, &right[t][line], None, part);
                     for b in 0..B {
                         sums[b][t] = loaded[b].mul_add(other, sums[b][t]);
                     }
@@ -108,7 +205,7 @@ fn dot_strip<S: Simd, const B: usize, const T: usize>(
             }
         }
         for b in 0..B {
-            if first + b < broad.count {
+            if first + b < broad.count() {
                 let row = &mut out.cells[(first + b) * out.stride..][..T];
                 for t in 0..T {
                     row[t] += sums[b][t].reduce_sum();
@@ -121,76 +218,78 @@ fn dot_strip<S: Simd, const B: usize, const T: usize>(
 
 /// Adds `weightsᵀ · terms` to `out`.
 pub fn add_products(weights: Rows, terms: Rows, out: RowsMut) {
-    add_products_fetching(weights, terms, out, &mut Ahead::nothing());
+    add_products_fetching(weights, terms, terms.width, out, &mut Ahead::nothing());
 }
 
-pub fn add_products_fetching(weights: Rows, terms: Rows, mut out: RowsMut, ahead: &mut Ahead) {
-    if terms.count == 0 {
+/// Takes the first `width` columns of `terms`.
+pub fn add_products_fetching<'a>(
+    weights: Rows,
+    terms: impl Broad<'a>,
+    width: usize,
+    mut out: RowsMut,
+    ahead: &mut Ahead,
+) {
+    if terms.count() == 0 {
         return;
     }
     for group in pieces(weights.width, THIN) {
         let out = out.at(group.start, 0);
         let weights = weights.columns(group);
-        with_block!(product_strip, weights.width, weights, terms, out, ahead);
+        with_block!(product_strip, weights.width, weights, terms, width, out, ahead);
     }
 }
 
 /// Adds the lower triangle of `rowsᵀ · rows` to `out`, and a ragged margin above it.
 pub fn add_lower_gram(rows: Rows, columns: usize, mut out: RowsMut, ahead: &mut Ahead) {
     for group in pieces(columns, THIN) {
-        let left_of_diagonal = rows.columns(0..padded(group.end));
-        add_products_fetching(
-            rows.columns(group.clone()),
-            left_of_diagonal,
-            out.at(group.start, 0),
-            ahead,
-        );
+        let (out, width) = (out.at(group.start, 0), padded(group.end));
+        add_products_fetching(rows.columns(group), rows, width, out, ahead);
     }
 }
 
 #[inline(always)]
-fn product_strip<S: Simd, const B: usize, const T: usize>(
+fn product_strip<'a, S: Simd, const B: usize, const T: usize>(
     simd: S,
     weights: Rows,
-    terms: Rows,
+    terms: impl Broad<'a>,
+    width: usize,
     mut out: RowsMut,
     ahead: &mut Ahead,
 ) {
     let lanes = S::f64s::LEN;
     let (mut column, mut fetching) = (0, *ahead);
-    while column + B * lanes <= terms.width {
+    while column + B * lanes <= width {
         product_block::<S, B, T>(simd, weights, terms, column, &mut out, &mut fetching);
         column += B * lanes;
     }
-    if column + 2 * lanes <= terms.width {
+    if column + 2 * lanes <= width {
         product_block::<S, 2, T>(simd, weights, terms, column, &mut out, &mut fetching);
         column += 2 * lanes;
     }
-    if column < terms.width {
+    if column < width {
         product_block::<S, 1, T>(simd, weights, terms, column, &mut out, &mut fetching);
     }
     *ahead = fetching;
 }
 
 #[inline(always)]
-fn product_block<S: Simd, const B: usize, const T: usize>(
+fn product_block<'a, S: Simd, const B: usize, const T: usize>(
     simd: S,
     weights: Rows,
-    terms: Rows,
+    terms: impl Broad<'a>,
     column: usize,
     out: &mut RowsMut,
     ahead: &mut Ahead,
 ) {
     let lanes = S::f64s::LEN;
+    let shift = terms.shift().map(|shift| &shift[column..][..B * lanes]);
     let zero = S::f64s::splat(simd, 0.0);
     let mut sums = [[zero; B]; T];
-    for k in 0..terms.count {
+    for (term, factors) in terms.panel(column..column + B * lanes).zip(weights.panel(0..T)) {
         ahead.step(simd.level());
-        let factors = &weights.cells[k * weights.stride..][..T];
-        let term = &terms.cells[k * terms.stride + column..][..B * lanes];
         let mut loaded = [zero; B];
         for b in 0..B {
-            loaded[b] = S::f64s::from_slice(simd, &term[b * lanes..][..lanes]);
+            loaded[b] = load(simd, term, shift, b);
         }
         for t in 0..T {
             let factor = S::f64s::splat(simd, factors[t]);
@@ -202,8 +301,7 @@ fn product_block<S: Simd, const B: usize, const T: usize>(
     for t in 0..T {
         let row = &mut out.cells[t * out.stride + column..][..B * lanes];
         for b in 0..B {
-            let cells = &mut row[b * lanes..][..lanes];
-            (S::f64s::from_slice(simd, cells) + sums[t][b]).store_slice(cells);
+            (load(simd, row, None, b) + sums[t][b]).store_slice(&mut row[b * lanes..][..lanes]);
         }
     }
 }

@@ -11,7 +11,7 @@ pub(super) mod vector;
 
 pub(super) use ahead::Ahead;
 pub(super) use kernels::{
-    add_lower_gram, add_products, add_products_fetching, dots, dots_fetching,
+    Broad, Shifted, add_lower_gram, add_products, add_products_fetching, dots, dots_fetching,
 };
 pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, padded};
 pub(super) use singular::leading_direction;

@@ -2,11 +2,14 @@
 
 use super::table::Table;
 use crate::calibration::ValidationPlan;
+use crate::calibration::dense::LANES;
 
 /// The most folds that advance in step: two blocks of the kernels.
 pub const BATCH: usize = 12;
 /// The numbers that fit in the cache of one core.
 pub const CORE_CACHE: usize = 100_000;
+/// Those that fit in the cache that the cores share.
+pub const SHARED_CACHE: usize = 2_500_000;
 /// Moving a number to and from memory takes about as long as this many flops.
 const FLOPS_A_MOVE: f64 = 10.0;
 
@@ -19,6 +22,9 @@ pub struct Layout {
     pub team: usize,
     /// The stored Gram matrices, each of the rows that a run of teams tests; 0 in the data form.
     pub groups: usize,
+    /// In the data form, the leading columns that products take apart from the rest, so that they
+    /// can be read in place.
+    pub body: usize,
     /// The estimated work of one pass over all folds.
     pub flops: f64,
 }
@@ -39,8 +45,13 @@ impl Layout {
         // Data that each core can cache is better shared out by fold: the threads never meet.
         let team =
             if batches == 1 && cells < CORE_CACHE as f64 { folds.div_ceil(2) } else { BATCH };
-        let flops = folds as f64 * products * 4.0 * cells * (1.0 + 1.5 / team.min(folds) as f64);
-        Self { batches, team, groups: 0, flops }
+        let reading =
+            if cells > SHARED_CACHE as f64 { 3.0 * FLOPS_A_MOVE } else { 0.6 * FLOPS_A_MOVE };
+        let flops = folds as f64 * products * cells * (4.0 + reading / team.min(folds) as f64);
+        // A copy is aligned and ready shifted, which repays it if it stays in cache for long.
+        let largest_copy = if batches > 1 { SHARED_CACHE } else { 4 * CORE_CACHE };
+        let body = if cells > largest_copy as f64 { table.channels() / LANES * LANES } else { 0 };
+        Self { batches, team, groups: 0, body, flops }
     }
 
     /// `None` if the Gram matrices would outgrow a copy of X.
@@ -66,7 +77,13 @@ impl Layout {
         let regathered_rows = rows / groups as f64 - rows / teams as f64;
         let assembly = ((groups + 4) as f64 * 0.5 * FLOPS_A_MOVE + regathered_rows) * square;
         let product = (2.0 * square + 4.0 * loose_rows * columns) * (team_folds + 2.5);
-        Some(Self { batches, team, groups, flops: teams as f64 * (assembly + products * product) })
+        Some(Self {
+            batches,
+            team,
+            groups,
+            body: 0,
+            flops: teams as f64 * (assembly + products * product),
+        })
     }
 
     fn setup_flops(&self, table: &Table) -> f64 {

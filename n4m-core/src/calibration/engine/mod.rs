@@ -26,8 +26,6 @@ use super::workers::{Workers, piece_of};
 use super::{Algorithm, Estimator, ValidationPlan, routes};
 use crate::Result;
 
-/// Beyond this many numbers, a copy costs more in page faults than reading the rows anew.
-const LARGEST_COPY: usize = 4 << 20;
 /// The batches whose results are held at once.
 const WAVE: usize = 64;
 
@@ -134,11 +132,10 @@ impl<'a> Engine<'a> {
     /// Makes what a layout needs in place of what the other did. False if X needs other units.
     fn prepare(&mut self, index: usize) -> Result<bool> {
         (self.prepared, self.grams, self.table.copy) = (index, None, None);
-        let Layout { batches, groups, .. } = self.layouts[index];
+        let Layout { batches, groups, body, .. } = self.layouts[index];
         if groups == 0 {
-            let is_small = self.table.rows().saturating_mul(self.table.columns()) <= LARGEST_COPY;
-            let keep = is_small || !self.table.has_contiguous_rows();
-            return Ok(self.table.scan(keep, self.workers)?.are_ordinary());
+            let first_copied = if self.table.is_readable_in_place() { body } else { 0 };
+            return Ok(self.table.scan(first_copied, self.workers)?.are_ordinary());
         }
         let teams: Vec<_> = (0..batches).flat_map(|batch| self.teams_of(batch)).collect();
         let runs = (0..groups).map(|group| piece_of(teams.len(), group, groups));
@@ -167,13 +164,14 @@ impl<'a> Engine<'a> {
     where
         F: Future<Output: Send> + Send,
     {
-        let (table, Layout { batches, flops, .. }) = (&self.table, self.layouts[self.prepared]);
+        let (table, Layout { batches, body, flops, .. }) =
+            (&self.table, self.layouts[self.prepared]);
         let needs_y_cross = estimator.algorithm == Algorithm::PlsCanonical;
         let width = if needs_y_cross { table.columns() } else { table.x_width() };
         let teams =
             workers.map(flops / batches as f64, self.teams_of(batch), |folds, workers| {
                 let team =
-                    Team::new(table, self.plan, folds.clone(), self.grams.as_ref(), workers)?;
+                    Team::new(table, self.plan, folds.clone(), self.grams.as_ref(), body, workers)?;
                 let moments = team.moments(width, workers)?;
                 let splits = self.plan.splits[folds].iter().zip(moments);
                 let trainings = splits

@@ -30,7 +30,8 @@ impl Moments {
         let ones_and_targets = rows.columns(table.channels()..table.columns());
         add_products_fetching(
             ones_and_targets,
-            rows.columns(0..self.cross.width()),
+            rows,
+            self.cross.width(),
             self.cross.view_mut(),
             ahead,
         );

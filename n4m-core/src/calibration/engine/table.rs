@@ -15,12 +15,14 @@ use crate::error::ensure;
 pub const TILE: usize = 64;
 
 pub struct Table<'a> {
-    x: Samples<'a>,
+    pub x: Samples<'a>,
     y: Samples<'a>,
     /// A cell is `value * unit - shift`. Units are powers of two, which round nothing.
     pub unit: Vec<f64>,
     pub shift: Vec<f64>,
+    /// Every row, from the column `copied_from` on. Earlier columns are read where they lie.
     pub copy: Option<Matrix>,
+    pub copied_from: usize,
 }
 
 impl<'a> Table<'a> {
@@ -36,7 +38,14 @@ impl<'a> Table<'a> {
             y.rows()
         );
         let width = padded(x.columns() + 1 + y.columns());
-        let mut table = Self { x, y, unit: vec![1.0; width], shift: vec![0.0; width], copy: None };
+        let mut table = Self {
+            x,
+            y,
+            unit: vec![1.0; width],
+            shift: vec![0.0; width],
+            copy: None,
+            copied_from: 0,
+        };
         table.set_units(table.target_columns().start, &y.peaks("Y")?, 0);
         Ok(table)
     }
@@ -67,8 +76,13 @@ impl<'a> Table<'a> {
         padded(self.channels() + 1)
     }
 
-    pub fn has_contiguous_rows(&self) -> bool {
-        self.x.has_contiguous_rows()
+    /// Whether the kernels can read X where it lies.
+    pub fn is_readable_in_place(&self) -> bool {
+        self.x.has_contiguous_rows() && self.unit[..self.channels()].iter().all(|&unit| unit == 1.0)
+    }
+
+    fn whole_copy(&self) -> Option<&Matrix> {
+        self.copy.as_ref().filter(|_| self.copied_from == 0)
     }
 
     pub fn cell(&self, row: usize, column: usize) -> f64 {
@@ -86,7 +100,7 @@ impl<'a> Table<'a> {
 
     /// Gathers `rows` at the top of `tile`, and returns them.
     pub fn gather<'t>(&self, rows: &[usize], tile: &'t mut Matrix) -> Rows<'t> {
-        match &self.copy {
+        match self.whole_copy() {
             Some(copy) => {
                 tile.iter_mut().zip(rows).for_each(|(out, &row)| out.copy_from_slice(copy.row(row)))
             }
@@ -97,7 +111,7 @@ impl<'a> Table<'a> {
 
     /// Where `gather` will find `rows`.
     pub fn ahead<'r>(&self, rows: &'r [usize]) -> Ahead<'r> {
-        self.copy.as_ref().map_or_else(|| self.x.ahead(rows), |copy| copy.ahead(rows))
+        self.whole_copy().map_or_else(|| self.x.ahead(rows), |copy| copy.ahead(rows))
     }
 
     /// Visits each list of rows in tiles, as `(list, tile, next tile)`. The lists take turns:
@@ -109,8 +123,10 @@ impl<'a> Table<'a> {
         mut visit: impl FnMut(usize, Rows, &mut Ahead),
     ) -> Result<()> {
         let longest = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
-        // A tile should stay in the cache of its core.
-        let height = (TILE * 1024 / self.columns()).clamp(8, TILE);
+        // A tile should stay in the cache of its core, but column-major data needs long runs.
+        let is_gathered_by_row = self.x.has_contiguous_rows() || self.whole_copy().is_some();
+        let height =
+            if is_gathered_by_row { (TILE * 512 / self.columns()).clamp(6, TILE) } else { TILE };
         let mut tile = Matrix::unfilled(longest.min(height), self.columns());
         let round = |turn| {
             lists
@@ -142,28 +158,25 @@ impl<'a> Table<'a> {
         );
     }
 
-    /// Reads every row, keeping them if `keep`, and returns each column's sum of absolute values.
-    pub fn scan(&mut self, keep: bool, workers: Workers) -> Result<Magnitudes> {
+    /// Reads every row, and keeps a copy of the columns from `first` on.
+    pub fn scan(&mut self, first: usize, workers: Workers) -> Result<Magnitudes> {
         let rows: Vec<usize> = (0..self.rows()).collect();
-        let slab = rows.len().div_ceil(slab_count(rows.len(), TILE));
-        let mut copy = keep.then(|| Matrix::unfilled(rows.len(), self.columns()));
-        let mut places = copy.iter_mut().flat_map(|copy| copy.view_mut().chunks(slab));
-        let slabs: Vec<_> = rows.chunks(slab).map(|rows| (rows, places.next())).collect();
+        let slab = rows.len().div_ceil(slab_count(rows.len(), TILE / 2));
+        let mut copy = Matrix::unfilled(rows.len(), self.columns() - first);
         let flops = 16.0 * rows.len() as f64 * self.columns() as f64;
-        let sums = workers.map(flops, slabs, |(rows, mut place), workers| {
-            let mut magnitudes = Magnitudes::new(self);
-            let mut tile = Matrix::unfilled(if keep { 0 } else { TILE }, self.columns());
-            for (index, rows) in rows.chunks(TILE).enumerate() {
-                workers.check()?;
-                let mut out =
-                    place.as_mut().map_or(tile.view_mut(), |place| place.at(index * TILE, 0));
-                self.read(rows, out.at(0, 0));
-                out.cells.chunks(out.stride).take(rows.len()).for_each(|row| magnitudes.add(row));
-            }
+        let slabs = rows.chunks(slab).zip(copy.view_mut().chunks(slab));
+        let sums = workers.map(flops, slabs, |(rows, out), workers| {
+            let (mut magnitudes, mut places) =
+                (Magnitudes::new(self), out.cells.chunks_mut(out.stride));
+            self.in_turn(&[rows], workers, |_, tile, _| {
+                for (row, place) in tile.iter().zip(&mut places) {
+                    magnitudes.add(row);
+                    place[..row.len() - first].copy_from_slice(&row[first..]);
+                }
+            })?;
             Ok(magnitudes)
         })?;
-        drop(places);
-        self.copy = copy;
+        (self.copy, self.copied_from) = (Some(copy), first);
         Ok(Magnitudes::total(self, sums))
     }
 

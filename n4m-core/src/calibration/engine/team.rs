@@ -7,13 +7,16 @@
 use std::ops::Range;
 
 use super::grams::{Grams, tested};
-use super::layout::{BATCH, CORE_CACHE};
+use super::layout::{BATCH, CORE_CACHE, SHARED_CACHE};
 use super::moments::Moments;
 use super::table::Table;
 use crate::Result;
-use crate::calibration::ValidationPlan;
-use crate::calibration::dense::{Matrix, Rows, add_products_fetching, dots, dots_fetching};
+use crate::calibration::dense::{
+    Ahead, Broad, Matrix, Rows, Shifted, add_products, add_products_fetching, dots, dots_fetching,
+};
+use crate::calibration::samples::either;
 use crate::calibration::workers::{Workers, piece_of, slab_count};
+use crate::calibration::{Samples, ValidationPlan};
 
 /// One bit for each fold of a team.
 type Members = u16;
@@ -29,6 +32,8 @@ pub struct Team<'a, 'data> {
     trainers: Vec<Members>,
     /// The loose rows, where they are few and the table has no copy.
     gathered: Option<Matrix>,
+    /// The leading columns that go through the kernels apart from the rest.
+    body: usize,
 }
 
 impl<'a, 'data> Team<'a, 'data> {
@@ -37,6 +42,7 @@ impl<'a, 'data> Team<'a, 'data> {
         plan: &ValidationPlan,
         folds: Range<usize>,
         grams: Option<&Grams>,
+        body: usize,
         workers: Workers,
     ) -> Result<Self> {
         let splits = &plan.splits[folds.clone()];
@@ -66,7 +72,7 @@ impl<'a, 'data> Team<'a, 'data> {
         });
         let gram =
             grams.map(|grams| grams.outside(folds.clone(), table, plan, workers)).transpose()?;
-        Ok(Self { table, folds: folds.len(), gram, loose, trainers, gathered })
+        Ok(Self { table, folds: folds.len(), gram, loose, trainers, gathered, body })
     }
 
     pub fn has_gram(&self) -> bool {
@@ -163,40 +169,74 @@ impl<'a, 'data> Team<'a, 'data> {
         vectors: &Matrix,
         workers: Workers,
     ) -> Result<Matrix> {
-        let resident = self.gathered.as_ref().or(self.table.copy.as_ref());
-        let mut tile =
-            Matrix::unfilled(if resident.is_some() { 0 } else { STRIP }, self.table.columns());
+        let table = self.table;
+        let scores = Matrix::unfilled(STRIP, folds.len());
+        let mut pass = Pass {
+            folds,
+            vectors,
+            body: self.body,
+            scores,
+            sum: Matrix::zeros(folds.len(), vectors.width()),
+        };
+        let Some(copy) = self.gathered.as_ref().or(table.copy.as_ref()) else {
+            return Ok(pass.sum);
+        };
+        let first_copied = if self.has_gram() { 0 } else { table.copied_from };
         let is_beyond_cache =
-            !self.has_gram() && self.loose.len() * vectors.width() > 16 * CORE_CACHE;
-        let mut scores = Matrix::unfilled(STRIP, folds.len());
-        let mut sum = Matrix::zeros(folds.len(), vectors.width());
+            !self.has_gram() && self.loose.len() * vectors.width() > SHARED_CACHE / 2;
         for (index, places) in strips.iter().enumerate() {
             if index % 64 == 63 {
                 workers.check()?;
             }
-
-            let rows: Rows = match resident {
-                Some(matrix) => matrix.view().rows(places.clone()),
-                None => self.table.gather(&self.loose[places.clone()], &mut tile),
-            };
-            let rows = rows.columns(0..vectors.width());
-            scores.view_mut().cells.fill(0.0);
             let following = strips.get(index + 1).filter(|_| is_beyond_cache);
-            let mut ahead =
-                self.table.ahead(following.map_or(&[], |places| &self.loose[places.clone()]));
-            dots_fetching(rows, vectors.view(), scores.view_mut(), &mut ahead);
-            for (scores, trainers) in scores.iter_mut().zip(&self.trainers[places.clone()]) {
-                for (score, fold) in scores.iter_mut().zip(folds) {
-                    *score = f64::from_bits(score.to_bits() * u64::from(trainers >> fold & 1));
-                }
+            let ahead = table.ahead(following.map_or(&[], |places| &self.loose[places.clone()]));
+            let (copied, trainers) =
+                (copy.view().rows(places.clone()), &self.trainers[places.clone()]);
+            let rest = copied.columns(self.body - first_copied..vectors.width() - first_copied);
+            if first_copied == 0 {
+                pass.add(copied, rest, trainers, ahead);
+                continue;
             }
-            add_products_fetching(
-                scores.view().columns(0..folds.len()),
-                rows,
-                sum.view_mut(),
-                &mut ahead,
-            );
+            either!(&table.x, view => {
+                let row = |offset: usize| view.row((places.start + offset).min(places.end - 1)).to_slice().unwrap_or_default();
+                let rows: [_; STRIP] = std::array::from_fn(row);
+                pass.add(Shifted { rows: &rows[..places.len()], shift: &table.shift }, rest, trainers, ahead);
+            });
         }
-        Ok(sum)
+        Ok(pass.sum)
+    }
+}
+
+/// A product under way.
+struct Pass<'a> {
+    folds: &'a [usize],
+    vectors: &'a Matrix,
+    body: usize,
+    scores: Matrix,
+    sum: Matrix,
+}
+
+impl Pass<'_> {
+    /// Adds the share of a strip of rows, given as its first `body` columns and the rest.
+    fn add<'a>(
+        &mut self,
+        body: impl Broad<'a>,
+        rest: Rows,
+        trainers: &[Members],
+        mut ahead: Ahead,
+    ) {
+        let vectors = self.vectors.view();
+        self.scores.view_mut().cells.fill(0.0);
+        dots_fetching(body, vectors.columns(0..self.body), self.scores.view_mut(), &mut ahead);
+        dots(rest, vectors.columns(self.body..self.vectors.width()), self.scores.view_mut());
+        for (scores, trainers) in self.scores.iter_mut().zip(trainers) {
+            for (score, fold) in scores.iter_mut().zip(self.folds) {
+                // Multiplying by zero would not clear an infinite score.
+                *score = f64::from_bits(score.to_bits() * u64::from(trainers >> fold & 1));
+            }
+        }
+        let scores = self.scores.view().columns(0..self.folds.len());
+        add_products_fetching(scores, body, self.body, self.sum.view_mut(), &mut ahead);
+        add_products(scores, rest, self.sum.view_mut().at(0, self.body));
     }
 }

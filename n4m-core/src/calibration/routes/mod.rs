@@ -25,8 +25,8 @@ pub(super) struct Fit {
     pub y_weights: Option<Matrix>,
 }
 
-/// Fits `estimator`, adding the models of smaller counts to `path` on the way.
-pub(super) async fn fit(fold: &Fold, estimator: Estimator, mut path: Option<&mut Path>) -> Fit {
+/// Fits `estimator`. Where its models are not nested, those met on the way go into `path`.
+pub(super) async fn fit(fold: &Fold, estimator: Estimator, path: Option<&mut Path>) -> Fit {
     let count = estimator.n_components;
     let mut fit = Fit { components: Components::new(fold, count), orthogonal: 0, y_weights: None };
     let components = &mut fit.components;
@@ -36,20 +36,11 @@ pub(super) async fn fit(fold: &Fold, estimator: Estimator, mut path: Option<&mut
         }
         Algorithm::PlsSvd => pls::svd(fold, components, count).await,
         Algorithm::Pcr => pcr::fit(fold, components, count).await,
-        Algorithm::Opls => {
-            fit.orthogonal = opls::fit(fold, components, count, path.as_deref_mut()).await
-        }
+        Algorithm::Opls => fit.orthogonal = opls::fit(fold, components, count, path).await,
         Algorithm::SparsePls => {
-            sparse::fit(fold, components, count, estimator.sparsity_lambda, path.as_deref_mut())
-                .await
+            sparse::fit(fold, components, count, estimator.sparsity_lambda, path).await
         }
         _ => pls::regression(fold, components, count).await,
-    }
-    if let Some(path) = path.filter(|path| path.wants(count)) {
-        match estimator.algorithm {
-            Algorithm::Opls | Algorithm::SparsePls => path.add_model(components, count),
-            _ => path.add_nested(components, count),
-        }
     }
     fit
 }
@@ -59,7 +50,13 @@ pub(super) async fn path(fold: Fold, estimator: Estimator, counts: RangeInclusiv
     let estimator =
         Estimator { n_components: *counts.end(), ..predicting_alike(estimator, fold.cross.len()) };
     let mut path = Path::new(&fold, counts);
-    fit(&fold, estimator, Some(&mut path)).await;
+    let Fit { components, .. } = fit(&fold, estimator, Some(&mut path)).await;
+    match estimator.algorithm {
+        Algorithm::Opls | Algorithm::SparsePls => {
+            path.add_model(&components, estimator.n_components)
+        }
+        _ => path.start_nested(components.rotations, components.y_loadings, estimator.n_components),
+    }
     path.in_table_units(&fold)
 }
 

@@ -29,7 +29,11 @@ pub async fn fit(
         .await;
         if let Some(path) = path.as_mut().filter(|_| is_wanted) {
             match orthogonal {
-                0 => path.add_nested(components, total),
+                0 => path.start_nested(
+                    components.rotations.clone(),
+                    components.y_loadings.clone(),
+                    total,
+                ),
                 _ => path.add_model(components, total),
             }
         }

@@ -18,8 +18,8 @@ pub struct Path {
 impl Path {
     pub fn new(fold: &Training, counts: RangeInclusive<usize>) -> Self {
         Self {
-            directions: Matrix::with_capacity(*counts.end(), fold.cross.width()),
-            y_loadings: Matrix::with_capacity(*counts.end(), fold.cross.len()),
+            directions: Matrix::with_capacity(0, fold.cross.width()),
+            y_loadings: Matrix::with_capacity(0, fold.cross.len()),
             y_mean: fold.y.mean.clone(),
             models: Vec::new(),
             counts,
@@ -32,12 +32,9 @@ impl Path {
     }
 
     /// Gives each count up to `count` that many of the components, or all that there are.
-    pub fn add_nested(&mut self, components: &Components, count: usize) {
-        let start = self.directions.len();
-        components.rotations.iter().for_each(|rotation| self.directions.push(rotation));
-        components.y_loadings.iter().for_each(|y_loading| self.y_loadings.push(y_loading));
-        self.models
-            .extend(self.missing(count).map(|count| start..start + count.min(components.len())));
+    pub fn start_nested(&mut self, rotations: Matrix, y_loadings: Matrix, count: usize) {
+        self.models.extend(self.missing(count).map(|count| 0..count.min(rotations.len())));
+        (self.directions, self.y_loadings) = (rotations, y_loadings);
     }
 
     /// Gives all the components to each count up to `count`, as one direction for each target.
