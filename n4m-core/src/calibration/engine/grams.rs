@@ -37,7 +37,7 @@ impl Grams {
             runs.push(0..0);
         }
         let columns = table.columns();
-        let slabs = slab_count(table.rows(), 8 * runs.len() * columns).max(2);
+        let slabs = slab_count(table.rows(), 16 * runs.len() * columns).max(2);
         let flops = table.rows() as f64 * (columns * (columns + 32)) as f64;
         let parts = workers.map(flops, 0..slabs, |slab, workers| {
             let shares: Vec<_> =
