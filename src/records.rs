@@ -65,8 +65,8 @@ impl RecordClass {
     }
 }
 
-/// What the records of one trace share. A record calls it for its `param_details` when they are
-/// first read: they cost more than all its other fields together, and few programs want them.
+/// What the records of one trace share. It stands in for their `param_details` and
+/// `intermediates` until those are read: they cost far more than all other fields together.
 #[pyclass(frozen, module = "n4m._native")]
 struct Source {
     trace: Trace,
@@ -77,9 +77,18 @@ struct Source {
 
 #[pymethods]
 impl Source {
-    fn __call__<'py>(&self, py: Python<'py>, id: TrialId) -> PyResult<Bound<'py, PyAny>> {
+    fn __call__<'py>(
+        &self,
+        py: Python<'py>,
+        id: TrialId,
+        field: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let trial = self.trace.trial(id).ok_or_else(|| PyKeyError::new_err(id))?;
-        self.by_name(py, trial, |param| trial_parameter(py, param))
+        if field == "param_details" {
+            return self.by_name(py, trial, |param| trial_parameter(py, param));
+        }
+        let reports = trial.reports().iter().map(|report| intermediate_value(py, report));
+        Ok(PyTuple::new(py, reports.collect::<PyResult<Vec<_>>>()?)?.into_any())
     }
 }
 
@@ -115,7 +124,10 @@ fn trial_record<'py>(
     trial: n4m_core::Trial<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = source.py();
-    let reports = trial.reports().iter().map(|report| intermediate_value(py, report));
+    let intermediates = match trial.reports() {
+        [] => PyTuple::empty(py).into_any(),
+        _ => source.clone().into_any(),
+    };
     let error = trial.error().map(|error| {
         let code = error.code().into_bound_py_any(py)?;
         let message = error.message().into_bound_py_any(py)?;
@@ -131,7 +143,7 @@ fn trial_record<'py>(
         trial.score().into_bound_py_any(py)?,
         trial.rung().into_bound_py_any(py)?,
         trial.duration().into_bound_py_any(py)?,
-        PyTuple::new(py, reports.collect::<PyResult<Vec<_>>>()?)?.into_any(),
+        intermediates,
         error.transpose()?.into_bound_py_any(py)?,
     ];
     TRIAL_RECORD.build(py, &fields)

@@ -73,13 +73,13 @@ class TrialRecord:
 
 
 def _build_on_first_read(cls: type, name: str) -> None:
-    """Let a field hold a function of the record's id in place of its value, until it is read."""
+    """Let a field hold a function that builds its value, until the field is first read."""
     slot = getattr(cls, name)
 
     def read(record: TrialRecord) -> Any:
         value = slot.__get__(record)
         if callable(value):
-            value = value(record.id)
+            value = value(record.id, name)
             slot.__set__(record, value)
         return value
 
@@ -87,3 +87,4 @@ def _build_on_first_read(cls: type, name: str) -> None:
 
 
 _build_on_first_read(TrialRecord, "param_details")
+_build_on_first_read(TrialRecord, "intermediates")

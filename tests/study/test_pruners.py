@@ -113,3 +113,14 @@ def test_extreme_reports_leave_a_study_that_loads(pruner, steps, options):
         if not any(optimizer.tell_intermediate(trial, *report) for report in enumerate(scores)):
             optimizer.tell(trial, scores[-1])
     assert Optimizer.load(optimizer.save()).get_trials() == optimizer.get_trials()
+
+
+@pytest.mark.parametrize(("pruner", "options"), {case[0]: case[2] for case in CASES}.items())
+def test_a_study_of_twenty_thousand_trials_keeps_its_best(pruner, options):
+    optimizer = Optimizer(unit_space(), pruner=pruner, **options)
+    trials = optimizer.ask_batch(20_000)
+    for trial in trials:
+        score = trial.get_float("x")
+        if not any(optimizer.tell_intermediate(trial, step, score) for step in range(9)):
+            optimizer.tell(trial, score)
+    assert optimizer.best()[1] == min(trial.get_float("x") for trial in trials)

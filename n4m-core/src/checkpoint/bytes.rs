@@ -29,30 +29,37 @@ impl Writer {
         }
     }
 
+    #[inline]
     pub fn u32(&mut self, value: u32) {
         self.raw(&value.to_le_bytes());
     }
 
+    #[inline]
     pub fn i32(&mut self, value: i32) {
         self.raw(&value.to_le_bytes());
     }
 
+    #[inline]
     pub fn u64(&mut self, value: u64) {
         self.raw(&value.to_le_bytes());
     }
 
+    #[inline]
     pub fn i64(&mut self, value: i64) {
         self.raw(&value.to_le_bytes());
     }
 
+    #[inline]
     pub fn f64(&mut self, value: f64) {
         self.raw(&value.to_le_bytes());
     }
 
+    #[inline]
     pub fn flag(&mut self, value: bool) {
         self.raw(&[u8::from(value)]);
     }
 
+    #[inline]
     pub fn str(&mut self, text: &str) {
         if text.len() > MAX_TEXT_BYTES {
             self.refuse("bytes in a name or label", MAX_TEXT_BYTES, Some(text.len()));
@@ -134,32 +141,39 @@ impl<'a> Reader<'a> {
         Ok(*bytes)
     }
 
+    #[inline]
     pub fn u32(&mut self) -> Result<u32> {
         self.array().map(u32::from_le_bytes)
     }
 
+    #[inline]
     pub fn i32(&mut self) -> Result<i32> {
         self.array().map(i32::from_le_bytes)
     }
 
+    #[inline]
     pub fn u64(&mut self) -> Result<u64> {
         self.array().map(u64::from_le_bytes)
     }
 
+    #[inline]
     pub fn i64(&mut self) -> Result<i64> {
         self.array().map(i64::from_le_bytes)
     }
 
+    #[inline]
     pub fn f64(&mut self) -> Result<f64> {
         self.array().map(f64::from_le_bytes)
     }
 
+    #[inline]
     pub fn flag(&mut self) -> Result<bool> {
         let [byte] = self.array()?;
         ensure!(byte <= 1, CorruptBuffer, "a flag must be 0 or 1, got {byte}");
         Ok(byte == 1)
     }
 
+    #[inline]
     pub fn str(&mut self) -> Result<&'a str> {
         let length = self.u32()? as usize;
         ensure!(length <= MAX_TEXT_BYTES, CorruptBuffer, "a text claims {length} bytes");
@@ -170,9 +184,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a text, and says whether it is `expected`. That is quicker than decoding it.
+    #[inline]
     pub(super) fn str_is(&mut self, expected: &str) -> Result<bool> {
         let length = self.u32()? as usize;
-        Ok(self.raw(length)? == expected.as_bytes() && length <= MAX_TEXT_BYTES)
+        // Not `==`: most labels are empty, and glibc's AVX-512 `memcmp` stalls on their address.
+        Ok(self.raw(length)?.iter().eq(expected.as_bytes()) && length <= MAX_TEXT_BYTES)
     }
 
     pub(super) fn code<T: Code>(&mut self) -> Result<T> {
@@ -180,6 +196,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The count that starts a list.
+    #[inline]
     pub fn count(&mut self) -> Result<usize> {
         let count = self.u32()? as usize;
         ensure!(count <= MAX_COUNT, CorruptBuffer, "a list claims {count} items");

@@ -85,6 +85,7 @@ pub(super) fn read(
 }
 
 /// The stored value of one cell.
+#[inline]
 fn read_value(input: &mut Reader<'_>, name: &str, axis: &CheckedAxis) -> Result<f64> {
     let (named, value, index) = (input.str_is(name)?, input.f64()?, input.i32()?);
     let choice = usize::try_from(index).ok().and_then(|index| axis.domain().choice(index));
@@ -125,7 +126,7 @@ fn read_entry(input: &mut Reader<'_>, id: i64, elapsed: f64) -> Result<Entry> {
     })?;
     let error = match (has_error, input.str()?, input.str()?, input.flag()?) {
         (true, code, message, retryable) => Some(TrialError::new(code, message, retryable)?.into()),
-        (false, "", "", false) => None,
+        (false, code, message, false) if code.is_empty() && message.is_empty() => None,
         _ => bail!(CorruptBuffer, "trial {id} has parts of an error, but no error"),
     };
     ensure!(
