@@ -48,9 +48,8 @@ impl Layout {
         let reading =
             if cells > SHARED_CACHE as f64 { 3.0 * FLOPS_A_MOVE } else { 0.6 * FLOPS_A_MOVE };
         let flops = folds as f64 * products * cells * (4.0 + reading / team.min(folds) as f64);
-        // A copy is aligned and ready shifted, which repays it if it stays in cache for long.
-        let largest_copy = if batches > 1 { SHARED_CACHE } else { 4 * CORE_CACHE };
-        let body = if cells > largest_copy as f64 { table.channels() / LANES * LANES } else { 0 };
+        let is_large = cells > (if batches > 1 { SHARED_CACHE } else { 4 * CORE_CACHE }) as f64;
+        let body = if is_large { table.channels() / LANES * LANES } else { 0 };
         Self { batches, team, groups: 0, body, flops }
     }
 

@@ -14,7 +14,7 @@ mod training;
 use std::ops::{Range, RangeInclusive};
 
 use grams::Grams;
-use layout::Layout;
+use layout::{Layout, SHARED_CACHE};
 use lockstep::BELOW_GRAM_FLOOR;
 pub(super) use lockstep::{Fold, GRAM_FLOOR};
 pub(super) use scoring::Tested;
@@ -23,7 +23,7 @@ use team::Team;
 pub(super) use training::{Scaling, Training, mean_and_spread};
 
 use super::workers::{Workers, piece_of};
-use super::{Algorithm, Estimator, ValidationPlan, routes};
+use super::{Algorithm, Estimator, Samples, ValidationPlan, routes};
 use crate::Result;
 
 /// The batches whose results are held at once.
@@ -134,7 +134,13 @@ impl<'a> Engine<'a> {
         (self.prepared, self.grams, self.table.copy) = (index, None, None);
         let Layout { batches, groups, body, .. } = self.layouts[index];
         if groups == 0 {
-            let first_copied = if self.table.is_readable_in_place() { body } else { 0 };
+            // A copy is aligned and ready shifted, which repays it if several folds find it in cache.
+            let cells = self.table.rows() * self.table.channels();
+            let copy_pays = matches!(self.table.x, Samples::F64(_))
+                && cells <= SHARED_CACHE
+                && self.plan.n_folds() > 1;
+            let first_copied =
+                if self.table.is_readable_in_place() && !copy_pays { body } else { 0 };
             return Ok(self.table.scan(first_copied, self.workers)?.are_ordinary());
         }
         let teams: Vec<_> = (0..batches).flat_map(|batch| self.teams_of(batch)).collect();

@@ -22,7 +22,7 @@ use crate::calibration::{Samples, ValidationPlan};
 type Members = u16;
 
 /// The rows that pass through both halves of a product while they are in cache.
-const STRIP: usize = 32;
+const STRIP: usize = 24;
 
 pub struct Team<'a, 'data> {
     table: &'a Table<'data>,
@@ -128,8 +128,8 @@ impl<'a, 'data> Team<'a, 'data> {
     ) -> Result<Matrix> {
         let (rows, width) = (self.loose.len(), vectors.width());
         // Wide rows are worth sharing out even when they are few.
-        let least = if rows * width > CORE_CACHE { 160.min(rows / 2) } else { 160 };
-        let slabs = slab_count(rows, least.max(STRIP / 2));
+        let least = if rows * width > CORE_CACHE { 240.min(rows / 2) } else { 160 };
+        let slabs = slab_count(rows, least.max(STRIP));
         // Threads take slabs from the two ends, so each half is reversed by itself.
         let flip = if backward { (slabs / 2).saturating_sub(1) } else { 0 };
         let flops = (rows * width) as f64 * (4 * folds.len() + 6) as f64;
