@@ -1,10 +1,14 @@
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat, SupportsIndex, final
 
+from numpy.typing import ArrayLike
 from typing_extensions import Self
 
+from n4m._arrays import Floats, Ints, Matrix
 from n4m._enums import ConstraintKind, Direction, EvalMode, Metric, Pruner, Sampler, TrialStatus
 from n4m._records import TrialError, TrialRecord
+from n4m.model_selection._curve import Splits, Splitter
+from n4m.model_selection._finetune import FinetuneResult
 
 __all__ = [
     "ABI_VERSION",
@@ -15,6 +19,11 @@ __all__ = [
     "Optimizer",
     "SearchSpace",
     "Trial",
+    "ValidationPlan",
+    "apply_linear_map",
+    "curve",
+    "finetune",
+    "fit",
 ]
 
 VERSION: str
@@ -140,3 +149,59 @@ class Optimizer:
     def close(self) -> None: ...
     def __enter__(self) -> Self: ...
     def __exit__(self, *exception: object) -> None: ...
+
+@final
+class ValidationPlan:
+    def __new__(cls, n_samples: SupportsIndex) -> Self: ...
+    @classmethod
+    def from_fold_ids(cls, fold_ids: ArrayLike, *, cv: SupportsIndex | None = None) -> Self: ...
+    @classmethod
+    def from_splits(cls, n_samples: SupportsIndex, splits: Splits) -> Self: ...
+    @classmethod
+    def from_splitter(
+        cls,
+        splitter: Splitter,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self: ...
+    @classmethod
+    def k_fold(
+        cls, n_samples: SupportsIndex, cv: SupportsIndex, *, seed: SupportsIndex | None = None
+    ) -> Self: ...
+    @classmethod
+    def leave_one_out(cls, n_samples: SupportsIndex) -> Self: ...
+    @classmethod
+    def from_groups(cls, groups: ArrayLike, *, cv: SupportsIndex | None = None) -> Self: ...
+    def add_fold(self, train_indices: ArrayLike, test_indices: ArrayLike) -> Self: ...
+    def splits(self) -> list[tuple[Ints, Ints]]: ...
+    @property
+    def n_samples(self) -> int: ...
+    @property
+    def n_folds(self) -> int: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+def finetune(
+    settings: tuple[object, object, object],
+    x: Matrix,
+    y: Matrix,
+    plan: ValidationPlan,
+    space: SearchSpace,
+    report: Callable[[float, float | None], None],
+    **keywords: object,
+) -> FinetuneResult: ...
+def curve(
+    settings: tuple[object, object, object, object],
+    x: Matrix,
+    y: Matrix,
+    plan: ValidationPlan,
+    metric: object,
+    context: Context | None,
+    report: Callable[[float, float | None], None],
+) -> dict[str, Any]: ...
+def fit(
+    settings: tuple[object, object, object, object], x: Matrix, y: Matrix
+) -> dict[str, Any]: ...
+def apply_linear_map(x: Matrix, centre: Floats, matrix: Floats, offset: Floats) -> Floats: ...

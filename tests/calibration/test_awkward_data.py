@@ -63,7 +63,7 @@ def test_a_target_of_zeros(stack):
 def test_constant_data_predicts_the_mean(stack, route):
     assert score(route, stack(X), stack(0 * Y + 0.1), 1) == 0
     assert score(route, stack(X), stack(0 * Y + 0.1), 1, metric="r2") == 1
-    means = np.array([Y[ROWS % 5 != row % 5].mean() for row in ROWS])
+    means = np.array([Y[row % 5 != ROWS % 5].mean() for row in ROWS])
     assert score(route, stack(0 * X + 0.1), stack(Y), 1, metric="mae") == near(
         abs(means - Y).mean()
     )

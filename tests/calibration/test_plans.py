@@ -62,9 +62,8 @@ def test_groups_stay_together_in_balanced_folds():
 
 def test_a_closed_plan_keeps_only_its_sizes():
     assert pickle.loads(pickle.dumps(ValidationPlan(4))).n_folds == 0
-    with ValidationPlan(4).add_fold([0, 1], [2]) as plan:
-        with pytest.raises(ValueError):
-            plan.add_fold([0], [4])
+    with ValidationPlan(4).add_fold([0, 1], [2]) as plan, pytest.raises(ValueError):
+        plan.add_fold([0], [4])
     plan.close()
     assert (plan.n_samples, plan.n_folds) == (4, 1)
     for use in (plan.splits, plan.__enter__, lambda: plan.add_fold([0], [1])):

@@ -107,8 +107,8 @@ class LatentModel(
         with as_value_error():
             attributes = _native.fit(settings, x, targets)
         validate_data(self, X, skip_check_array=True)
-        vars(self).pop("vip_", None)
-        vars(self).update(attributes)
+        self.__dict__.pop("vip_", None)
+        self.__dict__.update(attributes)
         self._predicts_vector = np.asarray(y).ndim == 1
         return self
 
