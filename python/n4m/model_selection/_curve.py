@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, SupportsFloat, SupportsIndex, TypeAlias
+from typing import Any, Protocol, SupportsFloat, SupportsIndex, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from n4m._progress import ProgressBar
 Splits: TypeAlias = Iterable[tuple[ArrayLike, ArrayLike]]
 
 
+@runtime_checkable
 class Splitter(Protocol):
     """A cross-validator of scikit-learn."""
 
@@ -110,12 +111,12 @@ def as_plan(
     cv: CrossValidation, x: Matrix, y: ArrayLike, groups: ArrayLike | None
 ) -> ValidationPlan:
     """The plan that `cv` and `groups` describe."""
-    if hasattr(cv, "split") and not isinstance(cv, str):
-        return ValidationPlan.from_splitter(cv, x, y, groups)
     if isinstance(cv, int | np.integer):
         if groups is None:
             return ValidationPlan.k_fold(len(x), cv)
         return ValidationPlan.from_groups(groups, cv=cv)
+    if isinstance(cv, Splitter) and not isinstance(cv, str):
+        return ValidationPlan.from_splitter(cv, x, y, groups)
     if isinstance(cv, str) or not isinstance(cv, ValidationPlan | Iterable):
         raise TypeError(
             "cv must be a number of folds, a ValidationPlan, a splitter or (train, test) pairs, "
