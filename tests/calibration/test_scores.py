@@ -133,3 +133,22 @@ def test_data_too_large_to_copy_scores_as_its_copy_does():
     expected = score("pls_regression", np.asfortranarray(x), y, 3)
     assert score("pls_regression", x, y, 3) == expected
     assert score("pls_regression", x.astype(float), y, 3) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("route", ["pls_regression", "sparse_pls"])
+@pytest.mark.parametrize("shape", [(80, 200), (600, 40)])
+def test_components_beyond_a_low_rank_fit_its_rounding_as_the_textbook_does(route, shape):
+    rng = np.random.default_rng(0)
+    amounts = rng.random((shape[0], 10))
+    x = (amounts @ rng.random((10, shape[1]))).astype(np.float32).astype(float)
+    y = amounts.sum(axis=1) + rng.normal(0, 0.05, shape[0])
+    expected = textbook.rmse("pls_regression", x, y, interleaved(len(x)), 16)
+    assert score(route, x, y, 16) == pytest.approx(expected, rel=1e-6)
+
+
+def test_opls_goes_on_after_its_predictive_loading_has_converged():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 40)) + rng.normal(size=(600, 1))
+    y = x[:, :3] + rng.normal(size=(600, 3))
+    rmse = component_curve("opls", x, y, max_components=40).scores["rmse"]
+    assert rmse[-1] == pytest.approx(component_curve("pcr", x, y, max_components=40).score(40))

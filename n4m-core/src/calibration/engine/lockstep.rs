@@ -50,6 +50,13 @@ pub struct Image {
     pub raw_energy: f64,
 }
 
+impl Image {
+    /// Whether the channels nearly cancel in this score.
+    pub fn is_faint(&self) -> bool {
+        self.energy < GRAM_FLOOR * self.raw_energy
+    }
+}
+
 impl Fold {
     pub async fn image(&self, direction: &[f64]) -> Image {
         let mut request = direction.to_vec();
@@ -66,8 +73,9 @@ impl Fold {
         self.fold_out(&mut vector);
         let energy = vector::dot(direction, &vector);
         let raw_energy = vector::weighted_squares(direction, &self.x.raw_squares);
-        letter.is_faint |= energy < GRAM_FLOOR * raw_energy;
-        Image { vector, energy, raw_energy }
+        let image = Image { vector, energy, raw_energy };
+        letter.is_faint |= image.is_faint();
+        image
     }
 }
 

@@ -53,6 +53,11 @@ impl Components {
         let mut rotation = weight.to_vec();
         self.rotations.project_out(&self.loadings, &mut rotation);
         let mut image = fold.image(&rotation).await;
+        if image.is_faint() {
+            // Rounding has left some of the earlier scores in this one, and X' magnifies that.
+            self.loadings.project_out(&self.rotations, &mut image.vector);
+            image.energy = vector::dot(&rotation, &image.vector);
+        }
         // A rotation that is itself lost in rounding is judged by the weight that it came from.
         let raw_energy =
             image.raw_energy.max(vector::weighted_squares(weight, &fold.x.raw_squares));

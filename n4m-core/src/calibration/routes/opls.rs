@@ -19,29 +19,25 @@ pub async fn fit(
     let mut orthogonal = 0;
     loop {
         let total = orthogonal + predictive;
-        let is_wanted = total == count || path.as_ref().is_some_and(|path| path.wants(total));
-        // The next orthogonal direction needs only the first predictive loading.
-        pls::regression(
-            fold,
-            components,
-            if is_wanted { total } else { total.min(orthogonal + 1) },
-        )
-        .await;
-        if let Some(path) = path.as_mut().filter(|_| is_wanted) {
-            match orthogonal {
-                0 => path.start_nested(
+        if orthogonal == 0 || total == count || path.as_ref().is_some_and(|path| path.wants(total)) {
+            pls::regression(fold, components, total).await;
+            match (&mut path, orthogonal) {
+                (None, _) => {}
+                (Some(path), 0) => path.start_nested(
                     components.rotations.clone(),
                     components.y_loadings.clone(),
                     total,
                 ),
-                _ => path.add_model(components, total),
+                (Some(path), _) => path.add_model(components, total),
+            }
+            if total == count || components.len() == orthogonal {
+                return orthogonal;
             }
         }
-        if total == count || components.len() == orthogonal {
-            return orthogonal;
-        }
 
-        let mut weight = components.loadings.row(orthogonal).to_vec();
+        // The paper takes the predictive loading each time. Outside the basis, that is a multiple
+        // of the last orthogonal loading, and one that shrinks until only rounding is left.
+        let mut weight = components.loadings.row(orthogonal.saturating_sub(1)).to_vec();
         vector::normalize(&mut weight);
         let has_room = total + 1 < fold.rows && basis.orthonormalize(&mut weight) > 64.0 * ROUNDING;
         components.restart(fold, orthogonal);
