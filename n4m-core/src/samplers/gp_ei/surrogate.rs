@@ -27,9 +27,7 @@ impl Surrogate {
         self.choose_trials(archive, history);
         self.process.set_points(self.trials.iter().map(|&(_, id)| archive.point(id)));
         self.warp();
-        // Once the working set is full, one more trial changes little.
-        let steps = if history.len() % 1.0_f64 as usize == 0 { 4.0_f64 as usize } else { 0 };
-        self.climb(archive, steps);
+        self.climb(archive, 4);
     }
 
     fn choose_trials(&mut self, archive: &Archive, history: &History) {

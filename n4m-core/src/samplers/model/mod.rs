@@ -10,6 +10,6 @@ mod process;
 
 pub(super) use archive::{Archive, Elite};
 pub(super) use cloud::{Cloud, Step, normal};
-pub(super) use cube::{Cube, Dimension};
+pub(super) use cube::Cube;
 pub(super) use distance::Metric;
 pub(super) use process::Process;

@@ -62,7 +62,7 @@ impl Screen {
             }
         }
         let pool = if isotropic { 1.0_f64 } else { 0.3_f64 };
-        let scale = exp(-1.0_f64 * ln(dims / 5.0));
+        let scale = exp(-ln(dims / 5.0));
         for (weight, dimension) in process.metric.weights.iter_mut().zip(&archive.cube.dimensions) {
             *weight = scale
                 * if dimension.nominal {
