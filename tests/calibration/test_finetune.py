@@ -253,7 +253,7 @@ print((peak() - before) / x.nbytes)
 
 
 @posix_only
-@pytest.mark.parametrize(("rows", "channels", "folds"), [(1200, 5000, 100), (80_000, 80, 4000)])
+@pytest.mark.parametrize(("rows", "channels", "folds"), [(2400, 5000, 100), (80_000, 80, 4000)])
 def test_memory_stays_near_one_copy_however_many_folds(rows, channels, folds):
     probe = MEMORY_PROBE.format(rows=rows, channels=channels, folds=folds)
-    assert float(subprocess.check_output([sys.executable, "-c", probe])) < 1.6
+    assert float(subprocess.check_output([sys.executable, "-c", probe])) < 1.5

@@ -1,5 +1,7 @@
 //! The caller's matrices, read where they lie.
 
+use std::ops::Range;
+
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2};
 
 use super::dense::{Ahead, LANES, RowsMut, vectorize};
@@ -75,6 +77,10 @@ impl<'a> Samples<'a> {
         'a: 'b,
     {
         either!(self, view => Float::samples(view.reborrow()))
+    }
+
+    pub(super) fn slice_columns(&self, columns: Range<usize>) -> Samples<'_> {
+        either!(self, view => Float::samples(view.slice_axis(Axis(1), columns.into())))
     }
 
     pub(super) fn has_contiguous_rows(&self) -> bool {

@@ -44,6 +44,11 @@ fn has_32_registers<S: Simd>(_: S) -> bool {
     S::f64s::LEN == LANES || cfg!(target_arch = "aarch64")
 }
 
+/// How often a kernel passes over its broad side, if the thin side has `count` rows.
+pub fn sweeps(count: usize) -> usize {
+    count.div_ceil(THIN)
+}
+
 /// `0..len` in the fewest even pieces of at most `most`.
 fn pieces(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
     let count = len.div_ceil(most);
@@ -164,6 +169,14 @@ pub fn dots_fetching<'a>(broad: impl Broad<'a>, thin: Rows, mut out: RowsMut, ah
     }
 }
 
+/// Adds the first `count` rows of the upper triangle of `rows · rowsᵀ` to `out`, and a ragged margin
+/// below it.
+pub fn add_upper_dots(rows: Rows, count: usize, mut out: RowsMut) {
+    for group in pieces(rows.count, THIN) {
+        dots(rows.rows(0..count.min(group.end)), rows.rows(group.clone()), out.at(0, group.start));
+    }
+}
+
 #[inline(always)]
 fn dot_strip<'a, S: Simd, const B: usize, const T: usize>(
     simd: S,
@@ -241,6 +254,7 @@ pub fn add_products_fetching<'a>(
 
 /// Adds the lower triangle of `rowsᵀ · rows` to `out`, and a ragged margin above it.
 pub fn add_lower_gram(rows: Rows, columns: usize, mut out: RowsMut, ahead: &mut Ahead) {
+    let ahead = &mut ahead.spread_over(sweeps(columns / 2));
     for group in pieces(columns, THIN) {
         let (out, width) = (out.at(group.start, 0), padded(group.end));
         add_products_fetching(rows.columns(group), rows, width, out, ahead);

@@ -128,8 +128,8 @@ impl Matrix {
     }
 
     fn add_combination(&self, weights: &[f64], sum: &mut [f64]) {
-        let weights = Rows { cells: weights, count: self.count, width: 1, stride: 1 };
-        add_products(weights, self.view(), RowsMut { cells: sum, stride: self.width });
+        let sum = RowsMut { cells: sum, stride: self.width };
+        add_products(Rows::column(&weights[..self.count]), self.view(), sum);
     }
 
     /// Subtracts from `vector` each row times the dot product of `vector` with its row in `duals`.
@@ -149,6 +149,17 @@ impl Matrix {
             self.project_out(self, vector);
         }
         vector::normalize(vector)
+    }
+
+    /// Subtracts from a row each earlier one, times that one's cell in column `index`. Columns well
+    /// before that are left alone.
+    pub fn eliminate(&mut self, index: usize) {
+        let (width, stride, first) = (self.width, self.stride, index / LANES * LANES);
+        let (earlier, own) = self.view_mut().cells.split_at_mut(index * stride);
+        let weights: Vec<f64> = earlier.chunks(stride).map(|row| -row[index]).collect();
+        let earlier = Rows { cells: earlier, count: index, width, stride };
+        let own = RowsMut { cells: &mut own[first..], stride };
+        add_products(Rows::column(&weights), earlier.columns(first..width), own);
     }
 
     fn copy_with_capacity(&self, capacity: usize) -> Self {
@@ -182,6 +193,10 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn one(row: &'a [f64]) -> Self {
         Self { cells: row, count: 1, width: row.len(), stride: row.len() }
+    }
+
+    fn column(cells: &'a [f64]) -> Self {
+        Self { cells, count: cells.len(), width: 1, stride: 1 }
     }
 
     pub fn len(self) -> usize {

@@ -11,7 +11,8 @@ pub(super) mod vector;
 
 pub(super) use ahead::Ahead;
 pub(super) use kernels::{
-    Broad, Shifted, add_lower_gram, add_products, add_products_fetching, dots, dots_fetching,
+    Broad, Shifted, add_lower_gram, add_products, add_products_fetching, add_upper_dots, dots,
+    dots_fetching, sweeps,
 };
 pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, padded};
 pub(super) use singular::leading_direction;

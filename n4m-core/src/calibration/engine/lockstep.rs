@@ -6,18 +6,33 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use super::team::Team;
 use super::training::Training;
 use crate::calibration::dense::{Matrix, vector};
 use crate::calibration::workers::Workers;
 use crate::error::ensure;
 use crate::{Result, Status};
 
-/// The least variance along a direction, relative to that of its channels, which the Gram form
+/// The least variance along a direction, relative to that of its channels, which a Gram matrix
 /// resolves well enough for scores good to 1e-9.
 pub const GRAM_FLOOR: f64 = 1e-7;
 /// How a fit that met that floor tells the engine to start over in the data form.
 pub const BELOW_GRAM_FLOOR: Status = Status::ConvergenceFailed;
+
+/// Where a team's products come from.
+pub trait Products {
+    /// Whether they go through a Gram matrix, and so lose a faint signal.
+    fn squares_the_condition(&self) -> bool;
+
+    /// Row `i` of the result is `Z'Z` of fold `folds[i]` times row `i` of `vectors`. Going
+    /// `backward` on every other pass starts on the rows that are still in cache.
+    fn multiply(
+        &self,
+        folds: &[usize],
+        vectors: &Matrix,
+        backward: bool,
+        workers: Workers,
+    ) -> Result<Matrix>;
+}
 
 /// One fold as a route sees it: its statistics, and products with its standardised `X'X`.
 pub struct Fold {
@@ -89,7 +104,7 @@ impl Deref for Fold {
 
 /// Runs `fit` on each fold of a team to its end.
 pub fn run<F: Future<Output: Send> + Send>(
-    team: &Team,
+    team: &impl Products,
     trainings: Vec<Training>,
     fit: impl Fn(Fold) -> F,
     workers: Workers,
@@ -112,8 +127,8 @@ pub fn run<F: Future<Output: Send> + Send>(
             Ok(fit.as_mut().poll(&mut Context::from_waker(Waker::noop())))
         })?;
         for ((fold, _), poll) in waiting.iter().zip(polled) {
-            let is_precise = !team.has_gram() || !mailboxes[*fold].open().is_faint;
-            ensure!(is_precise, ConvergenceFailed, "the signal is below the Gram form's noise");
+            let is_precise = !team.squares_the_condition() || !mailboxes[*fold].open().is_faint;
+            ensure!(is_precise, ConvergenceFailed, "the signal is below a Gram matrix's noise");
             if let Poll::Ready(result) = poll {
                 results[*fold] = Some(result);
             }

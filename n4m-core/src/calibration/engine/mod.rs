@@ -1,5 +1,6 @@
 //! Fits every fold of a plan without copying, centring or deflating any of them.
 
+mod dual;
 mod grams;
 mod layout;
 mod lockstep;
@@ -14,14 +15,17 @@ mod training;
 use std::ops::{Range, RangeInclusive};
 
 use grams::Grams;
-use layout::{Layout, SHARED_CACHE};
+use layout::{Form, Layout, SHARED_CACHE};
 use lockstep::BELOW_GRAM_FLOOR;
 pub(super) use lockstep::{Fold, GRAM_FLOOR};
+use moments::Moments;
 pub(super) use scoring::Tested;
 pub(super) use table::Table;
 use team::Team;
 pub(super) use training::{Scaling, Training, mean_and_spread};
 
+use super::dense::LANES;
+use super::routes::Path;
 use super::workers::{Workers, piece_of};
 use super::{Algorithm, Estimator, Samples, ValidationPlan, routes};
 use crate::Result;
@@ -51,7 +55,10 @@ impl<'a> Engine<'a> {
         workers: Workers<'a>,
     ) -> Result<Self> {
         let products = routes::expected_products(largest, table.targets());
-        let cheapest = Layout::cheapest(&table, plan, products, passes as f64);
+        // A final fit, which tests no row, reports on each channel, and sparse PLS selects them.
+        let may_rotate =
+            largest.algorithm != Algorithm::SparsePls && !plan.splits[0].test.is_empty();
+        let cheapest = Layout::cheapest(&table, plan, products, passes as f64, may_rotate);
         let layouts = [cheapest, Layout::data_form(&table, plan, products)];
         Self::with_layouts(table, plan, layouts, workers)
     }
@@ -81,9 +88,18 @@ impl<'a> Engine<'a> {
         collect: impl Fn(&mut T, Tested),
     ) -> Result<T> {
         self.in_a_precise_form(|engine| {
-            let Layout { batches, flops, .. } = engine.layouts[engine.prepared];
+            let Layout { batches, form, flops, .. } = engine.layouts[engine.prepared];
             let test_batch = |batch: usize, workers: Workers| {
                 let fit = |fold| routes::path(fold, estimator, counts.clone());
+                if form == Form::Dual {
+                    return engine.test_in_dual_form(
+                        batch,
+                        &estimator,
+                        fit,
+                        keep_predictions,
+                        workers,
+                    );
+                }
                 let paths = engine.fit_batch(batch, &estimator, fit, workers)?;
                 let splits = &engine.plan.splits[engine.folds_of(batch)];
                 scoring::test(&engine.table, splits, &paths, keep_predictions, workers)
@@ -132,17 +148,21 @@ impl<'a> Engine<'a> {
     /// Makes what a layout needs in place of what the other did. False if X needs other units.
     fn prepare(&mut self, index: usize) -> Result<bool> {
         (self.prepared, self.grams, self.table.copy) = (index, None, None);
-        let Layout { batches, groups, body, .. } = self.layouts[index];
-        if groups == 0 {
-            // A copy is aligned and ready shifted, which repays it if several folds find it in cache.
-            let cells = self.table.rows() * self.table.channels();
-            let copy_pays = matches!(self.table.x, Samples::F64(_))
-                && cells <= SHARED_CACHE
-                && self.plan.n_folds() > 1;
-            let first_copied =
-                if self.table.is_readable_in_place() && !copy_pays { body } else { 0 };
-            return Ok(self.table.scan(first_copied, self.workers)?.are_ordinary());
-        }
+        let Layout { batches, form, .. } = self.layouts[index];
+        // A copy is aligned and ready shifted, which repays it if several folds find it in cache.
+        let copy_pays = matches!(self.table.x, Samples::F64(_))
+            && self.table.rows() * self.table.channels() <= SHARED_CACHE
+            && self.plan.n_folds() > 1;
+        let magnitudes = match form {
+            Form::Gram { groups } => return self.prepare_grams(batches, groups),
+            _ if !self.table.is_readable_in_place() => self.table.scan(0, self.workers),
+            Form::Data { body } => self.table.scan(if copy_pays { 0 } else { body }, self.workers),
+            Form::Dual => self.table.scan(self.table.channels() / LANES * LANES, self.workers),
+        };
+        Ok(magnitudes?.are_ordinary())
+    }
+
+    fn prepare_grams(&mut self, batches: usize, groups: usize) -> Result<bool> {
         let teams: Vec<_> = (0..batches).flat_map(|batch| self.teams_of(batch)).collect();
         let runs = (0..groups).map(|group| piece_of(teams.len(), group, groups));
         let runs = runs.map(|run| teams[run.start].start..teams[run.end - 1].end).collect();
@@ -170,20 +190,49 @@ impl<'a> Engine<'a> {
     where
         F: Future<Output: Send> + Send,
     {
-        let (table, Layout { batches, body, flops, .. }) =
-            (&self.table, self.layouts[self.prepared]);
-        let needs_y_cross = estimator.algorithm == Algorithm::PlsCanonical;
-        let width = if needs_y_cross { table.columns() } else { table.x_width() };
+        let Layout { batches, flops, .. } = self.layouts[self.prepared];
         let teams =
             workers.map(flops / batches as f64, self.teams_of(batch), |folds, workers| {
-                let team =
-                    Team::new(table, self.plan, folds.clone(), self.grams.as_ref(), body, workers)?;
-                let moments = team.moments(width, workers)?;
+                let (team, moments) = self.team(folds.clone(), estimator, workers)?;
                 let splits = self.plan.splits[folds].iter().zip(moments);
-                let trainings = splits
-                    .map(|(split, moments)| Training::new(table, split, &moments, estimator.scale));
+                let trainings = splits.map(|(split, moments)| {
+                    Training::new(&self.table, split, &moments, estimator.scale)
+                });
                 lockstep::run(&team, trainings.collect(), &fit, workers)
             })?;
         Ok(teams.into_iter().flatten().collect())
+    }
+
+    /// Here the folds share only their moments.
+    fn test_in_dual_form<F: Future<Output = Path> + Send>(
+        &self,
+        batch: usize,
+        estimator: &Estimator,
+        fit: impl Fn(Fold) -> F + Sync,
+        keep_predictions: bool,
+        workers: Workers,
+    ) -> Result<Vec<Tested>> {
+        let (table, Layout { batches, flops, .. }) = (&self.table, self.layouts[self.prepared]);
+        let (_, moments) = self.team(self.folds_of(batch), estimator, workers)?;
+        let folds = self.plan.splits[self.folds_of(batch)].iter().zip(moments).collect();
+        workers.map_in_rounds(flops / batches as f64, folds, |(split, moments), workers| {
+            let training = Training::new(table, split, &moments, estimator.scale);
+            dual::test(table, split, training, &fit, keep_predictions, workers)
+        })
+    }
+
+    fn team(
+        &self,
+        folds: Range<usize>,
+        estimator: &Estimator,
+        workers: Workers,
+    ) -> Result<(Team<'_, 'a>, Vec<Moments>)> {
+        let (table, form) = (&self.table, self.layouts[self.prepared].form);
+        let body = if let Form::Data { body } = form { body } else { 0 };
+        let team = Team::new(table, self.plan, folds, self.grams.as_ref(), body, workers)?;
+        let needs_y_cross = estimator.algorithm == Algorithm::PlsCanonical;
+        let width = if needs_y_cross { table.columns() } else { table.x_width() };
+        let moments = team.moments(width, workers)?;
+        Ok((team, moments))
     }
 }

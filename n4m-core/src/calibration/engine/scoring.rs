@@ -2,7 +2,7 @@
 
 use super::table::{TILE, Table};
 use crate::Result;
-use crate::calibration::dense::{Ahead, Matrix, Rows, dots_fetching, padded, vector};
+use crate::calibration::dense::{Matrix, dots_fetching, padded, vector};
 use crate::calibration::metrics::Errors;
 use crate::calibration::plan::Split;
 use crate::calibration::routes::Path;
@@ -33,13 +33,14 @@ pub fn test(
             .iter()
             .map(|split| &split.test[piece_of(split.test.len(), slab, slabs)])
             .collect();
-        let untested = |path: &Path| Tested {
-            errors: Errors::zeros(path.models.len(), table.targets()),
-            predictions: Vec::new(),
-        };
-        let mut tested: Vec<Tested> = paths.iter().map(untested).collect();
+        let mut tested: Vec<Tested> = paths.iter().map(Tested::nothing).collect();
         table.in_turn(&shares, workers, |fold, tile, ahead| {
-            tested[fold].add(table, &paths[fold], tile, keep_predictions, ahead)
+            let (path, first_target) = (&paths[fold], table.target_columns().start);
+            let mut scores = Matrix::zeros(path.directions.len(), tile.len());
+            let channels = tile.columns(0..table.x_width());
+            dots_fetching(path.directions.view(), channels, scores.view_mut(), ahead);
+            let measured = |row, target| tile.row(row)[first_target + target];
+            tested[fold].add(path, &scores, tile.len(), measured, keep_predictions)
         })?;
         Ok(tested)
     })?;
@@ -54,32 +55,30 @@ pub fn test(
 }
 
 impl Tested {
-    fn add(
+    pub(super) fn nothing(path: &Path) -> Self {
+        Self {
+            errors: Errors::zeros(path.models.len(), path.y_mean.len()),
+            predictions: Vec::new(),
+        }
+    }
+
+    /// Adds `rows` test rows, given their score on each direction and `cell(row, target)`.
+    pub(super) fn add(
         &mut self,
-        table: &Table,
         path: &Path,
-        tile: Rows,
+        scores: &Matrix,
+        rows: usize,
+        cell: impl Fn(usize, usize) -> f64,
         keep_predictions: bool,
-        ahead: &mut Ahead,
     ) {
-        let (rows, targets, models) = (tile.len(), table.targets(), path.models.len());
-        let mut scores = Matrix::zeros(path.directions.len(), rows);
-        dots_fetching(
-            path.directions.view(),
-            tile.columns(0..table.x_width()),
-            scores.view_mut(),
-            ahead,
-        );
+        let (targets, models) = (path.y_mean.len(), path.models.len());
         let kept_before = self.predictions.len();
         if keep_predictions {
             self.predictions.resize(kept_before + rows * models * targets, 0.0);
         }
         let (mut measured, mut predicted) = (vec![0.0; padded(rows)], vec![0.0; padded(rows)]);
-        for (target, column) in table.target_columns().enumerate() {
-            measured
-                .iter_mut()
-                .zip(tile.iter())
-                .for_each(|(measured, row)| *measured = row[column]);
+        for target in 0..targets {
+            (0..rows).for_each(|row| measured[row] = cell(row, target));
             let mut applied = None;
             for (model, directions) in path.models.iter().enumerate() {
                 // A model that extends the one before it only adds its further directions.

@@ -109,6 +109,21 @@ impl<'a> Table<'a> {
         tile.view().rows(0..rows.len())
     }
 
+    /// Gathers some columns of X. Those past its last are zero.
+    pub fn gather_channels(&self, rows: &[usize], columns: Range<usize>, tile: &mut Matrix) {
+        let channels = columns.start..columns.end.min(self.channels());
+        match self.whole_copy() {
+            Some(copy) => tile.iter_mut().zip(rows).for_each(|(out, &row)| {
+                out[..channels.len()].copy_from_slice(&copy.row(row)[channels.clone()])
+            }),
+            None => {
+                let (unit, shift) = (&self.unit[channels.clone()], &self.shift[channels.clone()]);
+                self.x.slice_columns(channels.clone()).read(rows, unit, shift, tile.view_mut());
+            }
+        }
+        tile.iter_mut().for_each(|row| row[channels.len()..columns.len()].fill(0.0));
+    }
+
     /// Where `gather` will find `rows`.
     pub fn ahead<'r>(&self, rows: &'r [usize]) -> Ahead<'r> {
         self.whole_copy().map_or_else(|| self.x.ahead(rows), |copy| copy.ahead(rows))

@@ -8,11 +8,13 @@ use std::ops::Range;
 
 use super::grams::{Grams, tested};
 use super::layout::{BATCH, CORE_CACHE, SHARED_CACHE};
+use super::lockstep::Products;
 use super::moments::Moments;
 use super::table::Table;
 use crate::Result;
 use crate::calibration::dense::{
     Ahead, Broad, Matrix, Rows, Shifted, add_products, add_products_fetching, dots, dots_fetching,
+    sweeps,
 };
 use crate::calibration::samples::either;
 use crate::calibration::workers::{Workers, piece_of, slab_count};
@@ -75,7 +77,7 @@ impl<'a, 'data> Team<'a, 'data> {
         Ok(Self { table, folds: folds.len(), gram, loose, trainers, gathered, body })
     }
 
-    pub fn has_gram(&self) -> bool {
+    fn has_gram(&self) -> bool {
         self.gram.is_some()
     }
 
@@ -117,9 +119,59 @@ impl<'a, 'data> Team<'a, 'data> {
         Ok(moments)
     }
 
-    /// Row `i` of the result is `Z'Z` of fold `folds[i]` times row `i` of `vectors`. Going
-    /// `backward` on every other pass starts on the rows that are still in cache.
-    pub fn multiply(
+    /// `Z'(mask ∘ (Z V))` over some strips of the loose rows.
+    fn multiply_loose(
+        &self,
+        strips: &[Range<usize>],
+        folds: &[usize],
+        vectors: &Matrix,
+        workers: Workers,
+    ) -> Result<Matrix> {
+        let table = self.table;
+        let scores = Matrix::unfilled(STRIP, folds.len());
+        let mut pass = Pass {
+            folds,
+            vectors,
+            body: self.body,
+            scores,
+            sum: Matrix::zeros(folds.len(), vectors.width()),
+        };
+        let Some(copy) = self.gathered.as_ref().or(table.copy.as_ref()) else {
+            return Ok(pass.sum);
+        };
+        let first_copied = if self.has_gram() { 0 } else { table.copied_from };
+        let is_beyond_cache =
+            !self.has_gram() && self.loose.len() * vectors.width() > SHARED_CACHE / 2;
+        for (index, places) in strips.iter().enumerate() {
+            if index % 64 == 63 {
+                workers.check()?;
+            }
+            let following = strips.get(index + 1).filter(|_| is_beyond_cache);
+            let following = following.map_or(&[][..], |places| &self.loose[places.clone()]);
+            let ahead = table.ahead(following).spread_over(2 * sweeps(folds.len()));
+            let (copied, trainers) =
+                (copy.view().rows(places.clone()), &self.trainers[places.clone()]);
+            let rest = copied.columns(self.body - first_copied..vectors.width() - first_copied);
+            if first_copied == 0 {
+                pass.add(copied, rest, trainers, ahead);
+                continue;
+            }
+            either!(&table.x, view => {
+                let row = |offset: usize| view.row((places.start + offset).min(places.end - 1)).to_slice().unwrap_or_default();
+                let rows: [_; STRIP] = std::array::from_fn(row);
+                pass.add(Shifted { rows: &rows[..places.len()], shift: &table.shift }, rest, trainers, ahead);
+            });
+        }
+        Ok(pass.sum)
+    }
+}
+
+impl Products for Team<'_, '_> {
+    fn squares_the_condition(&self) -> bool {
+        self.has_gram()
+    }
+
+    fn multiply(
         &self,
         folds: &[usize],
         vectors: &Matrix,
@@ -159,51 +211,6 @@ impl<'a, 'data> Team<'a, 'data> {
             }
         }
         Ok(sum)
-    }
-
-    /// `Z'(mask ∘ (Z V))` over some strips of the loose rows.
-    fn multiply_loose(
-        &self,
-        strips: &[Range<usize>],
-        folds: &[usize],
-        vectors: &Matrix,
-        workers: Workers,
-    ) -> Result<Matrix> {
-        let table = self.table;
-        let scores = Matrix::unfilled(STRIP, folds.len());
-        let mut pass = Pass {
-            folds,
-            vectors,
-            body: self.body,
-            scores,
-            sum: Matrix::zeros(folds.len(), vectors.width()),
-        };
-        let Some(copy) = self.gathered.as_ref().or(table.copy.as_ref()) else {
-            return Ok(pass.sum);
-        };
-        let first_copied = if self.has_gram() { 0 } else { table.copied_from };
-        let is_beyond_cache =
-            !self.has_gram() && self.loose.len() * vectors.width() > SHARED_CACHE / 2;
-        for (index, places) in strips.iter().enumerate() {
-            if index % 64 == 63 {
-                workers.check()?;
-            }
-            let following = strips.get(index + 1).filter(|_| is_beyond_cache);
-            let ahead = table.ahead(following.map_or(&[], |places| &self.loose[places.clone()]));
-            let (copied, trainers) =
-                (copy.view().rows(places.clone()), &self.trainers[places.clone()]);
-            let rest = copied.columns(self.body - first_copied..vectors.width() - first_copied);
-            if first_copied == 0 {
-                pass.add(copied, rest, trainers, ahead);
-                continue;
-            }
-            either!(&table.x, view => {
-                let row = |offset: usize| view.row((places.start + offset).min(places.end - 1)).to_slice().unwrap_or_default();
-                let rows: [_; STRIP] = std::array::from_fn(row);
-                pass.add(Shifted { rows: &rows[..places.len()], shift: &table.shift }, rest, trainers, ahead);
-            });
-        }
-        Ok(pass.sum)
     }
 }
 

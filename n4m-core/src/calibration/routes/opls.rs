@@ -19,7 +19,8 @@ pub async fn fit(
     let mut orthogonal = 0;
     loop {
         let total = orthogonal + predictive;
-        if orthogonal == 0 || total == count || path.as_ref().is_some_and(|path| path.wants(total)) {
+        if orthogonal == 0 || total == count || path.as_ref().is_some_and(|path| path.wants(total))
+        {
             pls::regression(fold, components, total).await;
             match (&mut path, orthogonal) {
                 (None, _) => {}

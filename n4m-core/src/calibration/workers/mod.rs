@@ -47,6 +47,20 @@ impl<'a> Workers<'a> {
         }
         items.map(|item| task(item, self)).collect()
     }
+
+    /// [`map`](Self::map) for a few equal tasks that can use threads themselves. Those that do not
+    /// fill a round of the threads run one by one, and get them all.
+    pub fn map_in_rounds<T: Send, R: Send>(
+        self,
+        flops: f64,
+        mut items: Vec<T>,
+        task: impl Fn(T, Self) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let rest = items.split_off(items.len() / self.threads * self.threads);
+        let mut results = self.map(flops, items, &task)?;
+        results.extend(self.map(0.0, rest, &task)?);
+        Ok(results)
+    }
 }
 
 impl<'a> Deref for Workers<'a> {
