@@ -22,7 +22,7 @@ build: .venv/ready
 demo: build
 	$(BIN)/python examples/tecator.py
 
-test: build
+test: build test-c
 	cargo test --workspace --exclude n4m-python
 	$(BIN)/pytest
 
@@ -45,3 +45,5 @@ bench: build .venv-peers/ready
 
 clean:
 	rm -rf .venv .venv-peers target dist python/n4m/*.so
+
+include n4m-capi/rules.mk
