@@ -1,6 +1,6 @@
 //! The keywords that configure a study.
 
-use n4m_core::Options;
+use n4m_core::{Code, Options};
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -53,4 +53,20 @@ impl<'py> Keywords<'py> {
         }
         Ok(Self { options, context })
     }
+}
+
+/// The keywords that [`Keywords::parse`] reads as these options.
+pub(crate) fn keywords_of<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
+    let keywords = PyDict::new(py);
+    keywords.set_item("sampler", SAMPLER.member(py, options.sampler.code())?)?;
+    keywords.set_item("pruner", PRUNER.member(py, options.pruner.code())?)?;
+    keywords.set_item("direction", DIRECTION.member(py, options.direction.code())?)?;
+    keywords.set_item("metric", METRIC.member(py, options.metric.code())?)?;
+    keywords.set_item("eval_mode", EVAL_MODE.member(py, options.eval_mode.code())?)?;
+    keywords.set_item("n_startup_trials", options.n_startup_trials)?;
+    keywords.set_item("seed", options.seed)?;
+    keywords.set_item("timeout_seconds", options.timeout_seconds)?;
+    keywords.set_item("max_resource", options.max_resource)?;
+    keywords.set_item("reduction_factor", options.reduction_factor)?;
+    Ok(keywords)
 }

@@ -3,6 +3,7 @@
 mod calibration;
 mod context;
 mod convert;
+mod driver;
 mod enums;
 mod errors;
 mod handle;
@@ -10,6 +11,7 @@ mod keywords;
 mod optimizer;
 mod records;
 mod space;
+mod table;
 mod trial;
 
 use std::env::consts::{ARCH, OS};
@@ -27,5 +29,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<space::SearchSpace>()?;
     module.add_class::<optimizer::Optimizer>()?;
     module.add_class::<trial::Trial>()?;
+    module.add_function(wrap_pyfunction!(table::trial_table, module)?)?;
+    driver::register(module)?;
     calibration::register(module)
 }

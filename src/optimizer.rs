@@ -14,7 +14,7 @@ use crate::convert::{argument, immutable_bytes, real, scalar, strict_int};
 use crate::enums::TRIAL_STATUS;
 use crate::errors::{OrRaise, describe, partial_batch, refusal, wrong_type};
 use crate::handle::Handle;
-use crate::keywords::Keywords;
+use crate::keywords::{Keywords, keywords_of};
 use crate::records::{TRIAL_ERROR, trial_records};
 use crate::space::SearchSpace;
 use crate::trial::{Layout, Trial};
@@ -56,7 +56,7 @@ impl Optimizer {
     }
 
     #[inline]
-    fn asking<T: Send>(
+    pub fn asking<T: Send>(
         &self,
         py: Python<'_>,
         count: usize,
@@ -166,15 +166,15 @@ impl Optimizer {
     fn enqueue(&self, params: &Bound<'_, PyMapping>) -> PyResult<()> {
         let py = params.py();
         self.handle.with(py, |study| study.check_queue())?.or_raise()?;
-        let items: Vec<(Bound<'_, PyString>, Bound<'_, PyAny>)> = params.items()?.extract()?;
-        let mut values = Vec::with_capacity(items.len());
-        for (name, value) in &items {
-            let name = name.to_str()?;
-            let typed =
-                scalar(value, name).unwrap_or_else(|_| real(value, name).ok().map(Value::Float));
-            values.push((name, typed.ok_or_else(|| not_a_scalar(name, value))?));
-        }
-        self.handle.with(py, |study| study.enqueue(&values))?.or_raise()
+        with_values(params, |values| {
+            self.handle.with(py, |study| study.enqueue(values))?.or_raise()
+        })
+    }
+
+    /// The options, as keywords that make an `Optimizer` like this one.
+    #[getter]
+    fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        keywords_of(py, &self.handle.with(py, |study| *study.options())?)
     }
 
     /// The best completed trial and its score, or `None` while there is none.
@@ -287,6 +287,22 @@ fn first_id(value: &Bound<'_, PyAny>) -> PyResult<TrialId> {
     })
 }
 
+/// Lends the items of a warm start to `work`.
+pub(crate) fn with_values<T>(
+    params: &Bound<'_, PyMapping>,
+    work: impl FnOnce(&[(&str, Value<'_>)]) -> PyResult<T>,
+) -> PyResult<T> {
+    let items: Vec<(Bound<'_, PyString>, Bound<'_, PyAny>)> = params.items()?.extract()?;
+    let mut values = Vec::with_capacity(items.len());
+    for (name, value) in &items {
+        let name = name.to_str()?;
+        let typed =
+            scalar(value, name).unwrap_or_else(|_| real(value, name).ok().map(Value::Float));
+        values.push((name, typed.ok_or_else(|| not_a_scalar(name, value))?));
+    }
+    work(&values)
+}
+
 fn not_a_scalar(name: &str, value: &Bound<'_, PyAny>) -> PyErr {
     let value = describe(value);
     let message = format!("{name:?}: only a single number or choice can be enqueued, got {value}");
@@ -294,7 +310,7 @@ fn not_a_scalar(name: &str, value: &Bound<'_, PyAny>) -> PyErr {
 }
 
 /// A plain message as it is, and a `TrialError` in its wire form.
-fn wire_text(error: &Bound<'_, PyAny>) -> PyResult<String> {
+pub(crate) fn wire_text(error: &Bound<'_, PyAny>) -> PyResult<String> {
     if let Ok(text) = error.cast::<PyString>() {
         return match text.to_str()? {
             text if text.contains('\0') => Err(PyValueError::new_err("error must not contain NUL")),

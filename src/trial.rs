@@ -82,8 +82,7 @@ impl Trial {
     /// A new dict of the active parameters. A sorted tuple is one `tuple` under its own name.
     #[getter]
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let convert = |param: Param<'_>| param.is_active().then(|| to_python(py, param.value()));
-        let values: Vec<_> = self.read(py, |trial| Ok(trial.params().map(convert).collect()))?;
+        let values = self.read(py, |trial| Ok(active_values(py, trial)))?;
         self.optimizer.get().layout.params(py, &values)
     }
 
@@ -146,6 +145,16 @@ impl Trial {
     }
 }
 
+/// An object for each active column, as [`Layout::params`] takes them.
+#[inline]
+pub(crate) fn active_values<'py>(
+    py: Python<'py>,
+    trial: n4m_core::Trial<'_>,
+) -> Vec<Option<Bound<'py, PyAny>>> {
+    let convert = |param: Param<'_>| param.is_active().then(|| to_python(py, param.value()));
+    trial.params().map(convert).collect()
+}
+
 /// How the columns of a space appear in `Trial.params`.
 pub(crate) struct Layout {
     /// The name of each axis, and its length if it is a tuple.
@@ -172,8 +181,8 @@ impl Layout {
         Self { axes: Vec::new(), template: PyDict::new(py).unbind() }
     }
 
-    /// `values` holds an object for each active column.
-    fn params<'py>(
+    /// The dict of a trial's [`active_values`].
+    pub fn params<'py>(
         &self,
         py: Python<'py>,
         mut values: &[Option<Bound<'py, PyAny>>],

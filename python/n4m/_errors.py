@@ -25,6 +25,12 @@ class N4MError(RuntimeError):
         return type(self), self._arguments, self.__dict__
 
 
+def refusal(status_name: str, message: str) -> N4MError:
+    """An `N4MError` with the status of that name."""
+    statuses = {name: status for status, name in STATUS_NAMES.items()}
+    return N4MError(statuses[status_name], message)
+
+
 class PartialBatchError(N4MError):
     """`ask_batch` failed after it had made `partial_trials`, which are running and must be told."""
 

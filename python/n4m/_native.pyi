@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, SupportsFloat, SupportsIndex, final
 
 from numpy.typing import ArrayLike
@@ -9,26 +10,34 @@ from n4m._enums import ConstraintKind, Direction, EvalMode, Metric, Pruner, Samp
 from n4m._records import TrialError, TrialRecord
 from n4m.model_selection._curve import Splits, Splitter
 from n4m.model_selection._finetune import FinetuneResult
+from n4m.model_selection._workers import Job
 
 __all__ = [
     "ABI_VERSION",
     "BUILD",
+    "MAX_CHECKPOINT_BYTES",
     "STATUS_NAMES",
     "VERSION",
     "Context",
+    "FileLock",
     "Optimizer",
+    "PrunerView",
     "SearchSpace",
     "Trial",
     "ValidationPlan",
+    "Window",
     "apply_linear_map",
+    "as_score",
     "curve",
     "finetune",
     "fit",
+    "trial_table",
 ]
 
 VERSION: str
 ABI_VERSION: tuple[int, int, int]
 BUILD: str
+MAX_CHECKPOINT_BYTES: int
 STATUS_NAMES: dict[int, str]
 
 @final
@@ -138,6 +147,8 @@ class Optimizer:
         self, trial_id: Trial | SupportsIndex, step: SupportsIndex, score: SupportsFloat
     ) -> bool: ...
     def enqueue(self, params: Mapping[str, Any]) -> None: ...
+    @property
+    def options(self) -> dict[str, Any]: ...
     def best(self) -> tuple[Trial, float] | None: ...
     def get_trials(self, since_id: SupportsIndex = 0) -> list[TrialRecord]: ...
     def save(self) -> bytes: ...
@@ -149,6 +160,38 @@ class Optimizer:
     def close(self) -> None: ...
     def __enter__(self) -> Self: ...
     def __exit__(self, *exception: object) -> None: ...
+
+@final
+class Window:
+    def __new__(cls, optimizer: Optimizer, total: int) -> Self: ...
+    def ask(self) -> Job | None: ...
+    def running(self) -> list[Job]: ...
+    def progress(self) -> tuple[int, float | None]: ...
+    def commit(
+        self,
+        id: int,
+        steps: Sequence[float],
+        status: TrialStatus,
+        score: float,
+        error: TrialError | None,
+    ) -> None: ...
+    def refill(self, width: int) -> None: ...
+    def check_room(self) -> None: ...
+    def has_tried_or_queued(self, params: Mapping[str, Any]) -> bool: ...
+
+@final
+class PrunerView:
+    def __new__(cls, bytes: bytes) -> Self: ...
+    def should_prune(self, step: int, score: float) -> bool: ...
+
+@final
+class FileLock:
+    def __new__(cls, path: PathLike[str]) -> Self: ...
+    def try_lock(self) -> bool: ...
+    def close(self) -> None: ...
+
+def as_score(value: object) -> float: ...
+def trial_table(optimizer: Optimizer) -> dict[str, Any]: ...
 
 @final
 class ValidationPlan:

@@ -6,22 +6,27 @@ import sys
 import time
 from typing import Any
 
+import numpy as np
+
 
 class ProgressBar:
     """A tqdm bar with the best score so far.
 
     With `show=None` it appears only on a terminal or in a notebook, and only once the work has
-    taken a second. tqdm is not even imported before then.
+    taken `delay` seconds. tqdm is not even imported before then.
     """
 
-    def __init__(self, total: int, unit: str, show: bool | None) -> None:
+    def __init__(self, total: int, unit: str, show: bool | None, *, delay: float = 1.0) -> None:
+        if show is not None and not isinstance(show, bool | np.bool_):
+            raise TypeError(f"progress must be True, False or None, got {show!r}")
         self._total, self._unit, self._show = total, unit, show
-        self._due = time.monotonic() + (1.0 if show is None else 0.0)
+        self._due = time.monotonic() + (delay if show is None else 0.0)
         self._bar: Any = None
+        self.is_open = False
 
     def update(self, done: int, best_score: float | None) -> None:
         """Show `done` of the total. Calling it often is cheap."""
-        if self._bar is None and not self._open(done):
+        if not self.is_open and not self._open(done):
             return
         if best_score is not None:
             self._bar.set_postfix_str(f"best={best_score:.6g}", refresh=False)
@@ -41,11 +46,12 @@ class ProgressBar:
             from tqdm.auto import tqdm
 
             self._bar = tqdm(total=self._total, initial=done, unit=self._unit, miniters=0)
-        return self._show
+            self.is_open = True
+        return self.is_open
 
     def __enter__(self) -> ProgressBar:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._bar is not None:
+        if self.is_open:
             self._bar.close()

@@ -4,8 +4,8 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-use super::Judge;
 use super::ranking::Ranking;
+use super::{Judge, Outlook};
 use crate::study::Options;
 
 pub(super) struct Asha {
@@ -27,6 +27,15 @@ impl Judge for Asha {
         let rung = self.rungs.entry(step).or_default();
         rung.insert(loss, (rung.len() + 1) / self.factor);
         rung.last_leader().is_some_and(|last| last < loss)
+    }
+
+    fn outlook(&self, _trial: usize) -> Outlook {
+        // The holder of the last place, counting a place that one more report would open.
+        let cutoff = |(&step, rung): (&i32, &Ranking)| {
+            let opens_a_place = (rung.len() + 1).is_multiple_of(self.factor);
+            Some((step, if opens_a_place { rung.first_other() } else { rung.last_leader() }?))
+        };
+        Outlook::Cutoffs(self.rungs.iter().filter_map(cutoff).collect())
     }
 }
 
@@ -51,5 +60,9 @@ impl Judge for Hyperband {
     fn judge(&mut self, trial: usize, step: i32, loss: f64) -> bool {
         let bracket = trial % self.brackets.len();
         self.rungs[bracket..].contains(&step) && self.brackets[bracket].judge(trial, step, loss)
+    }
+
+    fn outlook(&self, trial: usize) -> Outlook {
+        self.brackets[trial % self.brackets.len()].outlook(trial)
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Judge;
 use super::ranking::Ranking;
+use super::{Judge, Outlook};
 use crate::study::{History, Options, TrialStatus};
 
 pub(super) struct Median {
@@ -27,6 +27,11 @@ impl Median {
 impl Judge for Median {
     fn judge(&mut self, _trial: usize, step: i32, loss: f64) -> bool {
         self.median_at(step).is_some_and(|median| median < loss)
+    }
+
+    fn outlook(&self, _trial: usize) -> Outlook {
+        let cutoff = |&step| Some((step, self.median_at(step)?));
+        Outlook::Cutoffs(self.steps.keys().filter_map(cutoff).collect())
     }
 
     fn note_end(&mut self, history: &History, trial: usize) {

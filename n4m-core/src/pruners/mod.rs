@@ -5,6 +5,10 @@ mod halving;
 mod median;
 mod racing;
 mod ranking;
+mod view;
+
+use view::Outlook;
+pub use view::PrunerView;
 
 use crate::study::{History, Options, Pruner};
 
@@ -15,6 +19,9 @@ pub(crate) trait Judge: Send + Sync {
 
     /// Learns that a trial has ended.
     fn note_end(&mut self, _history: &History, _trial: usize) {}
+
+    /// How the reports of a trial that has made none would be judged, if nothing else happened.
+    fn outlook(&self, trial: usize) -> Outlook;
 }
 
 pub(crate) fn create(options: &Options) -> Box<dyn Judge> {
@@ -27,10 +34,29 @@ pub(crate) fn create(options: &Options) -> Box<dyn Judge> {
     }
 }
 
+/// The pruner that has seen the events of `history` before the one numbered `until`.
+pub(crate) fn replay(options: &Options, history: &History, until: i64) -> Box<dyn Judge> {
+    let mut pruner = create(options);
+    for (row, entry) in history.entries().iter().enumerate() {
+        for report in entry.reports.iter().take_while(|report| report.sequence < until) {
+            pruner.judge(row, report.step, history.loss_of(report.score));
+        }
+    }
+    let ended_in_time = |&&row: &&usize| history.entries()[row].terminal_sequence < Some(until);
+    for &row in history.ended().iter().take_while(ended_in_time) {
+        pruner.note_end(history, row);
+    }
+    pruner
+}
+
 struct Never;
 
 impl Judge for Never {
     fn judge(&mut self, _trial: usize, _step: i32, _loss: f64) -> bool {
         false
+    }
+
+    fn outlook(&self, _trial: usize) -> Outlook {
+        Outlook::Cutoffs(Default::default())
     }
 }

@@ -20,6 +20,19 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    fn running(ask_sequence: i64, asked_at: f64) -> Self {
+        Self {
+            status: TrialStatus::Running,
+            score: 0.0,
+            reports: Vec::new(),
+            error: None,
+            ask_sequence,
+            terminal_sequence: None,
+            asked_at,
+            duration: 0.0,
+        }
+    }
+
     /// Whether the trial has ended in just this way.
     pub fn ended_as(&self, outcome: &Outcome) -> bool {
         self.status == outcome.status()
@@ -98,6 +111,11 @@ impl History {
         &self.ended
     }
 
+    /// The number of trials that have not ended.
+    pub fn running(&self) -> usize {
+        self.len() - self.ended.len()
+    }
+
     /// The completed trial with the lowest loss, and among equals the lowest id.
     pub fn best(&self) -> Option<usize> {
         self.best
@@ -129,16 +147,7 @@ impl History {
     }
 
     pub(super) fn start(&mut self, values: &[f64], active: &[bool], now: f64) {
-        let entry = Entry {
-            status: TrialStatus::Running,
-            score: 0.0,
-            reports: Vec::new(),
-            error: None,
-            ask_sequence: self.take_sequence(),
-            terminal_sequence: None,
-            asked_at: now,
-            duration: 0.0,
-        };
+        let entry = Entry::running(self.take_sequence(), now);
         self.push(values, active, entry);
     }
 
@@ -158,6 +167,46 @@ impl History {
             Outcome::Pruned => {}
             Outcome::Failed(error) | Outcome::Cancelled(error) => entry.error = Some(error.into()),
         }
+        self.note_end(id);
+    }
+
+    /// How many trials, all from `first` on, were reported whole and ended by the latest events.
+    pub(super) fn last_commits(&self, first: usize) -> usize {
+        let mut next = self.next_sequence;
+        let is_commit = |&&id: &&usize| {
+            let Entry { reports, terminal_sequence, .. } = &self.entries[id];
+            let events = reports.iter().map(|report| report.sequence).chain(*terminal_sequence);
+            let end = next;
+            next -= reports.len() as i64 + 1;
+            id >= first && events.eq(next..end)
+        };
+        self.ended.iter().rev().take_while(is_commit).count()
+    }
+
+    /// Sets some of the [`last_commits`](Self::last_commits) running again, and returns them as
+    /// they were. Every cache of the history is then void.
+    pub(super) fn take_back(&mut self, commits: usize) -> Vec<(usize, Entry)> {
+        let ids = self.ended.split_off(self.ended.len() - commits);
+        let reopen = |id: usize| {
+            let entry = &mut self.entries[id];
+            self.next_sequence -= entry.reports.len() as i64 + 1;
+            (id, std::mem::replace(entry, Entry::running(entry.ask_sequence, entry.asked_at)))
+        };
+        let undone = ids.into_iter().map(reopen).collect();
+        self.best = None;
+        for id in std::mem::take(&mut self.ended) {
+            self.note_end(id);
+        }
+        undone
+    }
+
+    /// Makes a commit that was taken back the latest.
+    pub(super) fn recommit(&mut self, id: usize, mut entry: Entry) {
+        for report in &mut entry.reports {
+            report.sequence = self.take_sequence();
+        }
+        entry.terminal_sequence = Some(self.take_sequence());
+        self.entries[id] = entry;
         self.note_end(id);
     }
 

@@ -7,6 +7,7 @@ mod options;
 mod outcome;
 mod trial;
 mod warm_start;
+mod window;
 
 pub(crate) use history::{Entry, History};
 pub use optimizer::{BatchError, Optimizer};
@@ -14,3 +15,5 @@ pub use options::{Direction, EvalMode, Liar, Metric, Options, Pruner, Sampler};
 pub use outcome::{Outcome, TrialError, TrialStatus};
 pub use trial::{Param, Report, Trace, Trial, TrialId};
 pub(crate) use warm_start::WarmStart;
+
+pub use crate::pruners::PrunerView;

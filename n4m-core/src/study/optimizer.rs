@@ -49,7 +49,7 @@ pub struct Optimizer {
     pub(crate) queue: VecDeque<WarmStart>,
     pub(crate) rng: SplitMix64,
     pub(crate) sampler: Box<dyn Proposer>,
-    pruner: Box<dyn Judge>,
+    pub(super) pruner: Box<dyn Judge>,
     clock: Clock,
     generation_size: Option<usize>,
     scratch: Point,
@@ -128,10 +128,21 @@ impl Optimizer {
     /// ordinal axis takes the choice itself.
     pub fn enqueue(&mut self, params: &[(&str, Value<'_>)]) -> Result<()> {
         self.check_queue()?;
-        let encode = |&(name, value)| {
-            Ok((name, self.space.axes()[self.space.axis_named(name)?].encode(value)?))
+        self.queue.push_back(WarmStart::from_values(&self.space, params)?);
+        Ok(())
+    }
+
+    /// Whether a trial has these values, or a queued warm start gives them.
+    pub fn has_tried_or_queued(&self, params: &[(&str, Value<'_>)]) -> Result<bool> {
+        let wanted = WarmStart::from_values(&self.space, params)?;
+        let tried = |row| {
+            let values = self.history.values(row);
+            let mut wanted = wanted.values().iter();
+            wanted.all(|&(axis, value)| values[self.space.axes()[axis].column()] == value)
         };
-        self.enqueue_indexed(&params.iter().map(encode).collect::<Result<Vec<_>>>()?)
+        let queued =
+            |start: &WarmStart| wanted.values().iter().all(|pair| start.values().contains(pair));
+        Ok((0..self.history.len()).any(tried) || self.queue.iter().any(queued))
     }
 
     /// Like [`enqueue`](Self::enqueue), but a choice is given by its index, as in the C ABI.
@@ -275,6 +286,11 @@ impl Optimizer {
         (0..self.history.len()).map(|row| self.view(row))
     }
 
+    /// The number of trials that are no longer running.
+    pub fn ended(&self) -> usize {
+        self.history.ended().len()
+    }
+
     /// Copies the trials with an id of at least `since_id`.
     pub fn trace(&self, since_id: TrialId) -> Result<Trace> {
         ensure!(since_id >= 0, InvalidArgument, "since_id must not be negative, got {since_id}");
@@ -285,18 +301,11 @@ impl Optimizer {
     /// Brings the clock and the pruner in line with a history that was loaded.
     pub(crate) fn resume(&mut self, elapsed: f64) {
         self.clock = Clock::system(elapsed);
-        for (row, entry) in self.history.entries().iter().enumerate() {
-            for report in &entry.reports {
-                self.pruner.judge(row, report.step, self.history.loss_of(report.score));
-            }
-        }
-        for &row in self.history.ended() {
-            self.pruner.note_end(&self.history, row);
-        }
+        self.pruner = pruners::replay(&self.options, &self.history, i64::MAX);
     }
 
     /// Refuses for the two reasons that merely cut a batch short.
-    fn check_open(&self, now: f64) -> Result<()> {
+    pub(super) fn check_open(&self, now: f64) -> Result<()> {
         let timeout = self.options.timeout_seconds;
         ensure!(
             timeout == 0.0 || now < timeout,
@@ -305,7 +314,7 @@ impl Optimizer {
         );
         let asked = self.history.len();
         if let Some(size) = self.generation_size.filter(|&size| asked.is_multiple_of(size)) {
-            let running = asked - self.history.ended().len();
+            let running = self.history.running();
             ensure!(
                 running == 0,
                 InvalidArgument,
@@ -317,7 +326,7 @@ impl Optimizer {
         Ok(())
     }
 
-    fn start_trial(&mut self, now: f64) -> Result<Trial<'_>> {
+    pub(super) fn start_trial(&mut self, now: f64) -> Result<Trial<'_>> {
         self.history.reserve()?;
         let warm_start = self.queue.pop_front();
         let fixed = warm_start.as_ref().map(|start| start.by_axis(self.space.axes().len()));
@@ -333,7 +342,7 @@ impl Optimizer {
         Ok(self.view(self.history.len() - 1))
     }
 
-    fn row_of(&self, id: TrialId) -> Result<usize> {
+    pub(super) fn row_of(&self, id: TrialId) -> Result<usize> {
         let asked = self.history.len();
         match usize::try_from(id) {
             Ok(row) if row < asked => Ok(row),

@@ -64,6 +64,11 @@ impl<'a> Param<'a> {
         self.axis.labels().get(index).map(|label| (index, label.as_str()))
     }
 
+    /// The number itself, or the index of the choice.
+    pub fn stored(self) -> f64 {
+        self.stored
+    }
+
     /// The value as a number. A string gives its index, and a boolean 0 or 1.
     pub fn as_float(self) -> f64 {
         self.value().number().unwrap_or(self.stored)
@@ -152,8 +157,12 @@ impl<'a> Trial<'a> {
         &self.history.entries()[self.row]
     }
 
+    /// The parameter at this position of [`CheckedSpace::columns`].
+    ///
+    /// # Panics
+    /// If there are not that many columns.
     #[inline]
-    fn param_at(self, position: usize) -> Param<'a> {
+    pub fn param_at(self, position: usize) -> Param<'a> {
         let column = &self.space.columns()[position];
         Param {
             name: &column.name,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::Result;
 use crate::error::ensure;
-use crate::space::CheckedSpace;
+use crate::space::{CheckedSpace, Value};
 
 /// Positions of axes with their stored values, in the caller's order.
 #[derive(Clone, Debug)]
@@ -19,6 +19,13 @@ impl WarmStart {
             Ok((axis, space.axes()[axis].admit(value)?))
         };
         stored.iter().map(admit).collect::<Result<_>>().map(Self)
+    }
+
+    /// Like [`new`](Self::new), but a choice is given as itself.
+    pub fn from_values(space: &CheckedSpace, params: &[(&str, Value<'_>)]) -> Result<Self> {
+        let encode =
+            |&(name, value)| Ok((name, space.axes()[space.axis_named(name)?].encode(value)?));
+        Self::new(space, &params.iter().map(encode).collect::<Result<Vec<_>>>()?)
     }
 
     pub fn values(&self) -> &[(usize, f64)] {
