@@ -67,16 +67,16 @@ def _squared_errors(measured: Floats, predicted: Floats) -> Floats:
     return ((predicted - measured) ** 2).sum(axis=(1, 2))
 
 
-def ikpls(problem: Problem) -> Timing:
-    """The whole curve, by either class, either algorithm and either `n_jobs`."""
+def ikpls(problem: Problem, backend: str) -> Timing:
+    """The whole curve on a backend of joblib, by either class and either algorithm."""
     from ikpls.fast_cross_validation.numpy import PLS as Fast
     from ikpls.numpy import PLS as Plain
     from joblib import parallel_config
 
     x, y = problem.data()
-    fold_ids = problem.fold_ids()
+    fold_ids, n_jobs = problem.fold_ids(), 1 if backend == "sequential" else -1
 
-    def curve(kind: type, algorithm: int, n_jobs: int, backend: str) -> dict[int, float]:
+    def curve(kind: type, algorithm: int) -> dict[int, float]:
         with parallel_config(backend), contextlib.redirect_stdout(io.StringIO()):
             by_fold = kind(algorithm=algorithm, ddof=1).cross_validate(
                 x, y, problem.components, fold_ids, _squared_errors, n_jobs=n_jobs, verbose=0
@@ -87,13 +87,10 @@ def ikpls(problem: Problem) -> Timing:
     algorithms = [1] * (problem.rows < 20 * problem.channels)
     algorithms += [2] * (problem.channels < 8 * problem.rows)
     kinds = {"plain": Plain, "fast": Fast}
-    jobs = [(1, "loky"), (-1, "loky"), (-1, "threading")]
     return fastest_setting(
         {
-            f"{name} {algorithm}, n_jobs={n_jobs}" + ", threads" * (backend != "loky"): partial(
-                curve, kinds[name], algorithm, n_jobs, backend
-            )
-            for name, algorithm, (n_jobs, backend) in itertools.product(kinds, algorithms, jobs)
+            f"{name} {algorithm}, {backend}": partial(curve, kinds[name], algorithm)
+            for name, algorithm in itertools.product(kinds, algorithms)
         }
     )
 

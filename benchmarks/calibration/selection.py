@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import subprocess
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -56,10 +57,18 @@ def within_a_minute(
         return "over a minute"
 
 
+def fastest_ikpls(problem: Problem) -> Timing:
+    """Each backend gets a process of its own, since OpenBLAS can crash under joblib's threads."""
+    timings = [run_in(PEERS, contenders.ikpls, problem, name) for name in ("sequential", "loky")]
+    with contextlib.suppress(subprocess.CalledProcessError):
+        timings.append(run_in(PEERS, contenders.ikpls, problem, "threading"))
+    return min(timings, key=lambda timing: timing.seconds)
+
+
 def beside_ikpls(problems: list[Problem]) -> Iterator[list[object]]:
     for problem in problems:
         ours = run_in(OURS, contenders.finetune, problem)
-        ikpls = run_in(PEERS, contenders.ikpls, problem)
+        ikpls = fastest_ikpls(problem)
         yield [problem, duration(ours.seconds), ratio(ours, ikpls), ikpls.settings]
 
 

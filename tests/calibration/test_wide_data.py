@@ -6,6 +6,7 @@ import textbook
 from spectra import ROUTES, interleaved, mixtures, score
 
 from n4m import N4MError
+from n4m.model_selection import component_curve
 
 X, Y = mixtures(24, 600, 2)
 
@@ -61,3 +62,14 @@ def test_any_strides_give_the_same_bits(hold):
 def test_a_cell_that_is_not_finite_is_named():
     with pytest.raises(N4MError, match=r"INVALID_ARGUMENT: X .* row 7, column 11"):
         score("pls_regression", with_cell(np.nan), Y, 3)
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_components_past_an_exact_fit_of_clean_spectra_change_nothing(scale):
+    rng, grid = np.random.default_rng(1), np.linspace(0, 1, 1500)
+    bands = np.exp(-0.5 * ((grid - rng.random((12, 1))) / rng.uniform(0.05, 0.3, (12, 1))) ** 2)
+    amounts = rng.random((40, 12))
+    x = amounts * 0.7 ** np.arange(12) @ bands + 1e-7 * rng.standard_normal((40, 1500))
+    y = amounts[:, :5].sum(axis=1) + 0.05 * rng.standard_normal(40)
+    rmse = component_curve("pls_regression", x, y, max_components=30, scale=scale).scores["rmse"]
+    assert rmse[24:] == pytest.approx(rmse[23], rel=1e-6)

@@ -70,11 +70,24 @@ impl Components {
 
     /// Adds the component of `weight` and regresses the targets on it. False if there is none.
     pub async fn extend(&mut self, fold: &Fold, weight: &[f64]) -> bool {
-        self.score(fold, weight).await.map(|score| self.regress(&score)).is_some()
+        let Some(score) = self.score(fold, weight).await else { return false };
+        let covariances = self.remaining.times(&score.rotation);
+        // Rounding in `remaining` may lie outside the span of the rows, and to fit that diverges.
+        let raw_energy = vector::weighted_squares(&score.rotation, &fold.x.raw_squares);
+        let noise = f64::EPSILON * f64::EPSILON * fold.channels as f64 * raw_energy;
+        let mut targets = covariances.iter().zip(&fold.y.raw_squares);
+        let is_real = targets.any(|(covariance, squares)| covariance.powi(2) > noise * squares);
+        if is_real {
+            self.take_out(&score, covariances);
+        }
+        is_real
     }
 
     pub fn regress(&mut self, score: &Score) {
-        let mut covariances = self.remaining.times(&score.rotation);
+        self.take_out(score, self.remaining.times(&score.rotation));
+    }
+
+    fn take_out(&mut self, score: &Score, mut covariances: Vec<f64>) {
         self.remaining.subtract_outer(&covariances, &score.loading);
         covariances.iter_mut().for_each(|covariance| *covariance /= score.energy);
         self.push(score, &covariances);
