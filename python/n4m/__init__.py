@@ -1,5 +1,8 @@
 """Ask/tell hyperparameter optimization, and cross-validated selection of PLS-family models."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from n4m import _native, model_selection
 from n4m._errors import N4MError, PartialBatchError
 from n4m._native import Context
@@ -23,6 +26,17 @@ __all__ = [
 __version__: str = _native.VERSION
 ABI_VERSION_MAJOR, ABI_VERSION_MINOR, ABI_VERSION_PATCH = _native.ABI_VERSION
 ABI_VERSION_STRING = ".".join(map(str, _native.ABI_VERSION))
+
+# These two need extras, and so load on first use.
+if TYPE_CHECKING:
+    from n4m import estimators as estimators
+    from n4m import plot as plot
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("estimators", "plot"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(f"{__name__}.{name}")
 
 
 def version() -> str:

@@ -28,6 +28,7 @@ _THREAD_COUNTS = (
     "NUMEXPR_NUM_THREADS",
 )
 _IDLE_SECONDS = 300
+_FILES_PER_PROCESS = 16
 
 
 class Processes:
@@ -38,6 +39,7 @@ class Processes:
     """
 
     def __init__(self, width: int, *, keep: bool) -> None:
+        _allow_open_files(_FILES_PER_PROCESS * width)
         share = str(max(cpu_count() // width, 1))
         self._environment = {name: os.environ.get(name, share) for name in _THREAD_COUNTS}
         self._keep = keep
@@ -73,6 +75,17 @@ class Processes:
             initargs=(_lifeline(os.getpid())[0],),
             env=self._environment,
         )
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual soft limit, 256 or 1,024, is too low for the pipes of a hundred workers."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < 2 * count:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (2 * count, hard))
 
 
 @cache
