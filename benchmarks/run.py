@@ -9,6 +9,8 @@ MODULES = {
     "routes": "calibration.routes",
     "fitting": "calibration.fitting",
     "kernels": "calibration.kernels",
+    "everyday": "everyday",
+    "width": "width",
 }
 
 

@@ -42,5 +42,5 @@ def statuses(study):
 @contextmanager
 def refused(status, words):
     with pytest.raises(N4MError, match=words) as caught:
-        yield
+        yield caught
     assert caught.value.status_name == status

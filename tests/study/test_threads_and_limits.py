@@ -1,12 +1,11 @@
 import gc
-import itertools
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from study_support import refused, unit_space
+from study_support import unit_space
 
 from n4m.model_selection import Optimizer, SearchSpace, TrialStatus
 
@@ -62,21 +61,6 @@ def test_ctrl_c_ends_a_batch_and_leaves_the_study_whole():
     last = optimizer.ask().id
     assert seen == [None]
     assert [record.status for record in optimizer.get_trials(last - 1)] == [TrialStatus.RUNNING] * 2
-
-
-def test_sizes_past_the_limits_are_refused():
-    with pytest.raises(OverflowError):
-        SearchSpace().add_sorted_tuple("t", 2**31, 0, 1)
-    with refused("UNSUPPORTED", "2147483647", "100000"):
-        Optimizer(SearchSpace().add_sorted_tuple("t", 2**31 - 1, 0, 1))
-    with refused("UNSUPPORTED", "names"):
-        Optimizer(SearchSpace().add_sorted_tuple("t" * 2**20, 100_000, 0, 1))
-    with refused("UNSUPPORTED", "100001"):
-        Optimizer(unit_space(100_001), sampler="sobol")
-    with refused("UNSUPPORTED", "choices"):
-        SearchSpace().add_categorical("p", itertools.count())
-    with refused("UNSUPPORTED", "n_startup_trials"):
-        Optimizer(unit_space(), sampler="lhs", n_startup_trials=2**31 - 1)
 
 
 def test_a_long_chain_of_conditions_and_a_long_tuple_work():

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -42,8 +42,9 @@ class Processes:
         _allow_open_files(_FILES_PER_PROCESS * width)
         share = str(max(cpu_count() // width, 1))
         self._environment = {name: os.environ.get(name, share) for name in _THREAD_COUNTS}
-        self._keep = keep
-        self._idle = _kept(os.getpid(), os.getcwd(), share, *sys.path) if keep else []
+        # A child of `multiprocessing` could not exit while it kept any.
+        self._keep = keep and multiprocessing.current_process().name == "MainProcess"
+        self._idle = _kept(os.getpid(), os.getcwd(), share, *sys.path) if self._keep else []
         self._busy: dict[Future[Any], ProcessPoolExecutor] = {}
 
     def submit(self, call: Callable[[], T], /) -> Future[T]:
@@ -57,10 +58,12 @@ class Processes:
 
     def close(self) -> None:
         self._release_finished()
-        for process in self._busy.values():
-            process.shutdown(kill_workers=True)
-        for process in [] if self._keep else self._idle:
-            process.shutdown(wait=False)
+        # Idle processes leave in good order, so that what they printed is not lost.
+        with ThreadPoolExecutor() as threads:
+            for process in self._busy.values():
+                threads.submit(process.shutdown, kill_workers=True)
+            for process in [] if self._keep else self._idle:
+                threads.submit(process.shutdown)
 
     def _release_finished(self) -> None:
         self._idle.extend(self._busy.pop(future) for future in list(self._busy) if future.done())
