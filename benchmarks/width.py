@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import compileall
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from harness import OURS, PEERS, duration, fastest, print_table, run_in
@@ -152,6 +155,9 @@ def search(with_n4m: bool) -> Times:
 
 
 def importing(package: str) -> Times:
+    # pip compiles what it installs, but not a checkout.
+    compileall.compile_dir(Path(import_module(package.split(".")[0]).__path__[0]), quiet=1)
+
     def measure() -> float:
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", f"import {package}"], check=True)

@@ -1,10 +1,10 @@
 """Ask/tell hyperparameter optimization, and cross-validated selection of PLS-family models."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from n4m import _native, model_selection
 from n4m._errors import N4MError, PartialBatchError
+from n4m._lazy import on_first_use
 from n4m._native import Context
 
 __all__ = [
@@ -27,16 +27,13 @@ __version__: str = _native.VERSION
 ABI_VERSION_MAJOR, ABI_VERSION_MINOR, ABI_VERSION_PATCH = _native.ABI_VERSION
 ABI_VERSION_STRING = ".".join(map(str, _native.ABI_VERSION))
 
-# These two need extras, and so load on first use.
 if TYPE_CHECKING:
     from n4m import estimators as estimators
     from n4m import plot as plot
 else:
-
-    def __getattr__(name: str) -> object:
-        if name not in ("estimators", "plot"):
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_module(f"{__name__}.{name}")
+    __getattr__, __dir__ = on_first_use(
+        __name__, {"estimators": "n4m.estimators", "plot": "n4m.plot"}
+    )
 
 
 def version() -> str:

@@ -6,8 +6,6 @@ import sys
 import time
 from typing import Any
 
-import numpy as np
-
 
 class ProgressBar:
     """A tqdm bar with the best score so far.
@@ -17,7 +15,7 @@ class ProgressBar:
     """
 
     def __init__(self, total: int, unit: str, show: bool | None, *, delay: float = 1.0) -> None:
-        if show is not None and not isinstance(show, bool | np.bool_):
+        if show not in (None, True, False):
             raise TypeError(f"progress must be True, False or None, got {show!r}")
         self._total, self._unit, self._show = total, unit, show
         self._due = time.monotonic() + (delay if show is None else 0.0)
@@ -37,7 +35,7 @@ class ProgressBar:
         self.update(int(fraction * self._total), best_score)
 
     def _open(self, done: int) -> bool:
-        if self._show is False or time.monotonic() < self._due:
+        if self._show not in (None, True) or time.monotonic() < self._due:
             return False
         if self._show is None:
             on_terminal = sys.stderr is not None and sys.stderr.isatty()

@@ -63,6 +63,7 @@ def two_metrics(estimator, X, y):
         ({}, {"refit": False}),
         ({}, {"refit": lambda results: 2}),
         ({}, {"cv": [(np.arange(40), np.arange(40, 60))]}),
+        ({}, {"cv": [(np.arange(60) % 3 > 0, np.arange(60) % 3 == 0)]}),
         ({"groups": np.arange(60) % 6}, {"cv": GroupKFold(3)}),
         ({"sample_weight": WEIGHTS}, {}),
         ({"sample_weight": WEIGHTS.tolist()}, {"scoring": "r2"}),

@@ -4,6 +4,7 @@ import gc
 import inspect
 import math
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -72,11 +73,12 @@ def test_versions_and_paths():
     assert Path(n4m.library_path()).is_file()
 
 
-def test_importing_loads_nothing_heavier_than_numpy():
+def test_importing_and_optimizing_load_no_other_package():
     code = (
-        "import sys, numpy; before = set(sys.modules); import n4m; n4m.model_selection.Optimizer\n"
+        "import sys; before = set(sys.modules); from n4m import model_selection as ms\n"
+        "ms.optimize(len, ms.SearchSpace().add_int('k', 1, 9), n_trials=2).get_trials()\n"
         "loaded = {name.split('.')[0] for name in set(sys.modules) - before}\n"
-        "print(loaded - sys.stdlib_module_names - {'n4m', 'numpy'})"
+        "print(loaded - sys.stdlib_module_names - {'n4m'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -322,3 +324,13 @@ def test_reprs_show_what_matters():
         repr(optimizer.best()[0])
         == "<Trial 0: completed, score=0.5, params={'k': 2, 'model': 'pls'}>"
     )
+
+
+def test_the_reference_page_has_every_public_name():
+    page = (Path(__file__).parents[2] / "docs/python-api.md").read_text()
+    modules = [n4m, n4m.model_selection, n4m.estimators, n4m.plot]
+    names = {name for module in modules for name in module.__all__}
+    for name in n4m.model_selection.optimizer.__all__:
+        if isinstance(public := getattr(n4m.model_selection, name), type):
+            names |= {member for member in vars(public) if not member.startswith("_")}
+    assert names - set(re.findall(r"\w+", page)) == set()

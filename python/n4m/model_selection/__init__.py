@@ -3,11 +3,8 @@
 from typing import TYPE_CHECKING
 
 from n4m._errors import PartialBatchError
+from n4m._lazy import on_first_use
 from n4m.model_selection import optimizer
-from n4m.model_selection._curve import ComponentCurve, component_curve
-from n4m.model_selection._export import to_dataframe, to_optuna
-from n4m.model_selection._optimize import optimize
-from n4m.model_selection.optimizer import *  # noqa: F403
 
 # SearchCV is left out, so that a star import works without scikit-learn.
 __all__ = [
@@ -21,12 +18,19 @@ __all__ = [
 __all__ += optimizer.__all__
 
 if TYPE_CHECKING:
+    from n4m.model_selection._curve import ComponentCurve, component_curve
+    from n4m.model_selection._export import to_dataframe, to_optuna
+    from n4m.model_selection._optimize import optimize
     from n4m.model_selection._search_cv import SearchCV as SearchCV
+    from n4m.model_selection.optimizer import *  # noqa: F403
 else:
-
-    def __getattr__(name: str) -> object:
-        if name != "SearchCV":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from n4m.model_selection._search_cv import SearchCV
-
-        return SearchCV
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        {
+            **dict.fromkeys(optimizer.__all__, optimizer.__name__),
+            **dict.fromkeys(["ComponentCurve", "component_curve"], f"{__name__}._curve"),
+            **dict.fromkeys(["to_dataframe", "to_optuna"], f"{__name__}._export"),
+            "optimize": f"{__name__}._optimize",
+            "SearchCV": f"{__name__}._search_cv",
+        },
+    )

@@ -132,4 +132,4 @@ def length(data: Any) -> int | None:
 
 
 def _take(data: Any, rows: Ints) -> Any:
-    return data[rows] if type(data) is np.ndarray else _safe_indexing(data, rows)
+    return data.take(rows, axis=0) if type(data) is np.ndarray else _safe_indexing(data, rows)

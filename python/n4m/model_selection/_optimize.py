@@ -8,8 +8,6 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
-import numpy as np
-
 from n4m._native import Optimizer, SearchSpace, Window
 from n4m._records import TrialRecord
 from n4m.model_selection._driver import Driver, Watcher
@@ -120,9 +118,9 @@ def _enqueue(study: Optimizer, warm_starts: tuple[Mapping[str, Any], ...]) -> No
 
 def _call_back(callbacks: tuple[Callback, ...], study: Optimizer, trial_id: int, _: Result) -> bool:
     record = study.get_trials(trial_id)[0]
-    # Only a real True stops, not the count that a one-line `log.write(...)` returns.
+    # Only Python's or NumPy's True stops, not the count that a one-line `log.write(...)` returns.
     answers = [callback(study, record) for callback in callbacks]
-    return any(answer is True or answer is np.True_ for answer in answers)
+    return any(type(answer).__name__ in ("bool", "bool_") and answer for answer in answers)
 
 
 def _several(value: Any, name: str, kind: str, fits: Callable[[Any], bool]) -> tuple[Any, ...]:

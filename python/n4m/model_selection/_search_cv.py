@@ -131,7 +131,8 @@ class SearchCV(RandomizedSearchCV):  # type: ignore[misc]
         fit_keywords, split_keywords, score_keywords = self._route(params, scorers)
         cv = self.cv.splits() if isinstance(self.cv, ValidationPlan) else self.cv
         splitter = check_cv(cv, y, classifier=is_classifier(self.estimator))
-        splits = list(splitter.split(X, y, **split_keywords))
+        rows = np.arange(length(X) or len(X))  # turns masks and lists into indices
+        splits = [(rows[a], rows[b]) for a, b in splitter.split(X, y, **split_keywords)]
         if not splits:
             raise ValueError(f"cv must give at least one split, got none from {self.cv!r}")
         return CrossValidation(
