@@ -29,7 +29,7 @@ pub trait Code: Copy + IntoEnumIterator + Into<&'static str> {
     }
 
     /// Every member, in the order of declaration.
-    fn members() -> impl Iterator<Item = Self> {
+    fn members() -> impl Iterator<Item = Self> + Clone {
         Self::iter()
     }
 

@@ -1,5 +1,7 @@
 //! The optimizer through the public API of the crate.
 
+#[path = "../../fuzz/checks/mod.rs"]
+mod checks;
 mod damage;
 mod lifecycle;
 mod parity;
