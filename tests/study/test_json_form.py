@@ -179,3 +179,12 @@ def test_what_the_form_cannot_express_is_unsupported():
     for space in (several, decomposed, SearchSpace().add_ordinal("p", [-0.0])):
         with refused("UNSUPPORTED"):
             space.to_json()
+
+
+def test_references_cannot_multiply_a_long_label_without_bound():
+    choices = {"choices": [{"string": "x" * 2**20}]}
+    refs = [{"axis": "a", "choice_index": 0}] * 30_000
+    document = published() | {"axes": [axis("a", "categorical", choices)]}
+    document["constraints"] = [{"kind": "mutex_group", "refs": refs}]
+    with refused("UNSUPPORTED", "labels", str(64 * 2**20)):
+        SearchSpace.from_json(json.dumps(document))

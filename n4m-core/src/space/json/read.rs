@@ -6,6 +6,7 @@ use super::{
     Activation, AxisForm, Document, DomainForm, Kind, Mode, Origin, SCHEMA, SCHEMA_VERSION, Scalar,
     write,
 };
+use crate::checkpoint::MAX_BYTES;
 use crate::error::{bail, ensure};
 use crate::space::domain::MAX_EXACT;
 use crate::space::{Axis, Choices, ConstraintKind, Domain, Reference, SearchSpace};
@@ -30,10 +31,22 @@ pub(super) fn space(document: Document) -> Result<SearchSpace> {
     let declared = space.axes.clone();
     let domains: FxHashMap<_, _> =
         declared.iter().map(|Axis { name, domain }| (name, domain)).collect();
-    let reference = |name: &String, index: Option<usize>| {
+    // A few bytes of index stand for a whole label, so without a bound memory grows quadratically.
+    let mut label_bytes = 0;
+    let mut reference = |name: &String, index: Option<usize>| {
         let Some(index) = index else { return Ok(Reference::axis(name)) };
         match domains.get(name).and_then(|domain| domain.choice(index)) {
-            Some(choice) => Ok(Reference::choice(name, choice)),
+            Some(choice) => {
+                let reference = Reference::choice(name, choice);
+                label_bytes += reference.label.len();
+                ensure!(
+                    label_bytes <= MAX_BYTES,
+                    Unsupported,
+                    "the labels that the constraints refer to must take at most {MAX_BYTES} bytes, \
+                     but pass that at {name:?}"
+                );
+                Ok(reference)
+            }
             None => {
                 bail!(InvalidArgument, "there is no axis {name:?} with the choice_index {index}")
             }
