@@ -6,6 +6,12 @@ use strum::{EnumIter, FromRepr, IntoStaticStr};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call was refused. The numbers are those of the C ABI, and never change.
+///
+/// ```
+/// use n4m_core::{Code, Status};
+///
+/// assert_eq!((Status::NotFitted.code(), Status::NotFitted.name()), (6, "NOT_FITTED"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, FromRepr, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[repr(i32)]
@@ -49,6 +55,14 @@ pub enum Status {
 }
 
 /// A refusal: a stable [`Status`] for programs, and a message for people.
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace, Status};
+///
+/// let error = SearchSpace::new().add("depth", Domain::int(9, 1)).unwrap_err();
+/// assert_eq!(error.status(), Status::InvalidArgument);
+/// assert!(error.message().contains("depth"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

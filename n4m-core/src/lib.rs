@@ -21,9 +21,11 @@
 //! assert_eq!(optimizer.best()?.param("x")?.as_float(), 0.5);
 //! # Ok::<(), n4m_core::Error>(())
 //! ```
+//!
+//! [`calibration`] cross-validates, selects and fits models on [`ndarray`] arrays.
 
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
 pub mod calibration;
 pub mod checkpoint;
@@ -37,6 +39,8 @@ pub mod study;
 
 pub use code::Code;
 pub use error::{Error, Result, Status};
+/// The version of ndarray whose arrays [`calibration`] takes and gives.
+pub use ndarray;
 pub use space::{Domain, SearchSpace, Value};
 pub use study::{Direction, Metric, Optimizer, Options, Outcome, Pruner, Sampler, Trial};
 
@@ -44,4 +48,9 @@ pub use study::{Direction, Metric, Optimizer, Options, Outcome, Pruner, Sampler,
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The major, minor and patch version of the C ABI that the bindings offer.
+#[doc(hidden)]
 pub const ABI_VERSION: (u32, u32, u32) = (2, 2, 0);
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;

@@ -7,6 +7,15 @@ use crate::Result;
 use crate::error::ensure;
 
 /// How a fit or a cross-validation runs. Neither field changes a result.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// let control = Control { threads: 1, monitor: Some(&|_| false) };
+/// let stopped = Estimator::new(Algorithm::Pcr, 2).fit(&x, &y, control).unwrap_err();
+/// assert_eq!(stopped.status(), n4m_core::Status::Cancelled);
+/// ```
 #[derive(Clone, Copy, Default)]
 pub struct Control<'a> {
     /// The most threads to use, the calling one included; 0 means one for each core, or
@@ -17,7 +26,25 @@ pub struct Control<'a> {
     pub monitor: Option<&'a (dyn Fn(Progress) -> bool + Sync)>,
 }
 
+impl std::fmt::Debug for Control<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Control").field("threads", &self.threads).finish_non_exhaustive()
+    }
+}
+
 /// How far a call has come.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// let show = |progress: n4m_core::calibration::Progress| {
+///     eprint!("\r{:3.0}%", 100.0 * progress.fraction);
+///     true
+/// };
+/// Estimator::new(Algorithm::Pcr, 2).fit(&x, &y, Control { threads: 0, monitor: Some(&show) })?;
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Progress {
     /// An estimate of the share of the work that is done, from 0 to 1.

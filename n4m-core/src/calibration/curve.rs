@@ -14,6 +14,20 @@ use crate::{Metric, Result};
 ///
 /// Arrays are indexed by the number of components minus one. A score pools the errors of all the
 /// test rows; it is not a mean of the folds' scores.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// use n4m_core::Metric::Rmse;
+///
+/// let plan = n4m_core::calibration::ValidationPlan::k_fold(30, 5, None)?;
+/// let curve = Estimator::new(Algorithm::Pcr, 3).curve(&x, &y, &plan, Control::default())?;
+/// assert_eq!(curve.fold_scores(Rmse)?.dim(), (3, 5));
+/// assert_eq!(curve.predictions().dim(), (3, 30, 1));
+/// assert!(curve.one_standard_error_count(Rmse)? <= curve.best_count(Rmse)?);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Curve {
     pooled: Pool,

@@ -8,6 +8,14 @@ use crate::error::ensure;
 
 /// A family of models. The numbers are those of the C ABI; five of them are reserved, and refused
 /// with [`Status::Unsupported`](crate::Status::Unsupported).
+///
+/// ```
+/// use n4m_core::calibration::Algorithm;
+///
+/// let (rows, channels, targets) = (50, 700, 2);
+/// assert_eq!(Algorithm::PlsRegression.component_limit(rows, channels, targets), 50);
+/// assert_eq!(Algorithm::PlsSvd.component_limit(rows, channels, targets), 2);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[repr(i32)]
@@ -59,6 +67,17 @@ impl Algorithm {
 }
 
 /// An algorithm with its settings: [`fit`](Self::fit) it, or draw its [`curve`](Self::curve).
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// let sparse = Estimator::new(Algorithm::SparsePls, 1);
+/// let sparse = Estimator { sparsity_lambda: 0.9, scale: false, ..sparse };
+/// let model = sparse.fit(&x, &y, Control::default())?;
+/// assert!(model.coefficients().iter().any(|&coefficient| coefficient == 0.0));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimator {
     /// The family of the model.

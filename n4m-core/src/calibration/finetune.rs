@@ -48,6 +48,19 @@ pub struct Finetune {
 }
 
 /// The outcome of a [`Finetune`]. Nothing has been fitted on all rows.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Finetune, ValidationPlan};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// # let plan = ValidationPlan::k_fold(30, 5, None)?;
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("n_components", n4m_core::Domain::int(1, 3))?;
+/// let selection = Finetune::new(Algorithm::Pcr, 8).run(&x, &y, &plan, &space, Control::default())?;
+/// assert_eq!(selection.optimizer.trials().len(), 8);
+/// assert_eq!(selection.optimizer.best()?.score(), Some(selection.best_score));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Selection {

@@ -12,6 +12,16 @@ use crate::error::{bail, ensure};
 /// The map `x ↦ (x - centre) · matrix + offset`, which predicts targets or gives scores.
 ///
 /// Centring first keeps the digits that a single intercept would lose on data with a large mean.
+///
+/// ```
+/// use n4m_core::calibration::{Control, LinearMap};
+/// use ndarray::array;
+///
+/// let map = LinearMap { centre: array![10.0], matrix: array![[2.0]], offset: array![1.0] };
+/// assert_eq!(map.apply(&array![[11.0]], Control::default())?, array![[3.0]]);
+/// assert_eq!(map.intercept(), array![-19.0]);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearMap {
     /// One number for each input column.

@@ -18,6 +18,17 @@ use crate::math::eigen::Eigen;
 ///
 /// Weights, loadings and rotations refer to the centred and, if asked, scaled data. The largest
 /// entry of each weight vector is positive.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// let model = Estimator::new(Algorithm::PlsRegression, 2).fit(&x, &y, Control::default())?;
+/// assert_eq!(model.coefficients().dim(), (3, 1));
+/// assert_eq!(model.predict(&x)?.dim(), (30, 1));
+/// assert_eq!(model.transform(&x)?.dim(), (30, 2));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Model {
@@ -34,6 +45,16 @@ pub struct Model {
 }
 
 /// What a model says of X or of Y.
+///
+/// ```
+/// # use n4m_core::calibration::{Algorithm, Control, Estimator};
+/// # let x = ndarray::Array2::from_shape_fn((30, 3), |(i, j)| ((i * (j + 2) + j) % 7) as f64);
+/// # let y = x.dot(&ndarray::array![1.0, -2.0, 0.5]);
+/// let model = Estimator::new(Algorithm::PlsRegression, 2).fit(&x, &y, Control::default())?;
+/// assert_eq!((model.x.loadings.dim(), model.x.scores.dim()), ((3, 2), (30, 2)));
+/// assert!(model.y.explained_variance_ratio.sum() > 0.9);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Block {

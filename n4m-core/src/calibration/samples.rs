@@ -11,6 +11,15 @@ use crate::error::{bail, ensure};
 /// A borrowed matrix with one row for each sample, in either precision and any memory order.
 ///
 /// It converts from a reference to any one- or two-dimensional ndarray of `f64` or `f32`.
+///
+/// ```
+/// use n4m_core::calibration::Samples;
+///
+/// let by_channel = ndarray::Array2::<f32>::zeros((700, 50));
+/// let by_sample = by_channel.t();
+/// let samples = Samples::from(&by_sample);
+/// assert_eq!((samples.rows(), samples.columns()), (50, 700));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Samples<'a> {
     /// Double precision.
@@ -31,6 +40,7 @@ macro_rules! either {
 pub(super) use either;
 
 /// `f64` or `f32`.
+#[doc(hidden)]
 pub trait Float: Copy + Into<f64> + 'static {
     /// Wraps a view of this precision.
     fn samples(view: ArrayView2<'_, Self>) -> Samples<'_>;

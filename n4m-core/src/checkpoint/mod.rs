@@ -93,6 +93,7 @@ impl Optimizer {
 impl SearchSpace {
     /// The space as bytes, whether or not it would pass [`check`](Self::check). This serves to
     /// copy a space between processes; to store or exchange one, use [`to_json`](Self::to_json).
+    #[doc(hidden)]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut out = Writer::default();
         let axes = self.axes().iter().map(|axis| (axis.name.as_str(), &axis.domain));
@@ -102,6 +103,7 @@ impl SearchSpace {
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    #[doc(hidden)]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut input = Reader::new(bytes);
         let mut space = config::read_space(&mut input)?;

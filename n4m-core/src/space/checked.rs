@@ -18,6 +18,16 @@ pub const MAX_COLUMNS: usize = 100_000;
 const MAX_ELEMENT_NAME_BYTES: u64 = 16 << 20;
 
 /// An axis of a [`CheckedSpace`].
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace};
+///
+/// let space = SearchSpace::new().add("batch", Domain::categorical([16, 32]))?.check()?;
+/// let axis = &space.axes()[0];
+/// assert_eq!((axis.name(), axis.columns()), ("batch", 0..1));
+/// assert_eq!(axis.labels(), ["16", "32"]);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CheckedAxis {
     axis: Axis,
@@ -169,6 +179,15 @@ impl CheckedAxis {
 }
 
 /// One value of a trial: an axis, or one element of a sorted tuple.
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace};
+///
+/// let cuts = Domain::SortedTuple { length: 2, low: 0.0, high: 9.0, integer: true };
+/// let space = SearchSpace::new().add("cuts", cuts)?.check()?;
+/// assert!(space.columns().iter().map(|column| &column.name).eq(["cuts#0", "cuts#1"]));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Column {
     /// The name of the axis, or `name#0`, `name#1` and so on for a tuple.
@@ -178,6 +197,18 @@ pub struct Column {
 }
 
 /// A search space that has passed every check. Made by [`SearchSpace::check`].
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace};
+///
+/// let space = SearchSpace::new()
+///     .add("model", Domain::categorical(["pls", "pcr"]))?
+///     .add("cuts", Domain::SortedTuple { length: 2, low: 0.0, high: 9.0, integer: true })?
+///     .check()?;
+/// assert_eq!((space.axes().len(), space.columns().len()), (2, 3));
+/// assert_eq!((space.axis_named("cuts")?, space.column_named("cuts#1")?), (1, 2));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CheckedSpace {
     axes: Vec<CheckedAxis>,

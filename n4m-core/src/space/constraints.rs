@@ -11,6 +11,18 @@ use crate::code::impl_code;
 use crate::error::{bail, ensure};
 
 /// What a [`Constraint`] demands of its references.
+///
+/// ```
+/// use n4m_core::space::{ConstraintKind, Domain, Reference, SearchSpace};
+///
+/// let never_together = [Reference::choice("solver", "lbfgs"), Reference::choice("l1", true)];
+/// SearchSpace::new()
+///     .add("solver", Domain::categorical(["lbfgs", "saga"]))?
+///     .add("l1", Domain::categorical([false, true]))?
+///     .add_constraint(ConstraintKind::Exclude, never_together)?
+///     .check()?;
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -38,6 +50,13 @@ impl ConstraintKind {
 
 /// An axis, or one of its choices. It *holds* in a trial where the axis is active and, if there
 /// is a label, has that choice.
+///
+/// ```
+/// use n4m_core::space::Reference;
+///
+/// assert_eq!(Reference::choice("window", 15).label, "15");
+/// assert_eq!(Reference::axis("window").label, "");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
     /// The name of the axis.
@@ -59,6 +78,16 @@ impl Reference {
 }
 
 /// A condition or a hard constraint, as declared.
+///
+/// ```
+/// use n4m_core::space::{Constraint, ConstraintKind, Reference, SearchSpace};
+///
+/// let (kind, refs) = (ConstraintKind::Requires, ["a", "b"].map(Reference::axis));
+/// let mut space = SearchSpace::new();
+/// space.add_constraint(kind, refs.clone())?;
+/// assert_eq!(space.constraints(), [Constraint { kind, refs: refs.into() }]);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
     /// What is demanded.

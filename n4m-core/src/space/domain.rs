@@ -14,6 +14,12 @@ pub const MAX_CHOICES: usize = 1_000_000;
 pub(super) const MAX_EXACT: u64 = 1 << 53;
 
 /// The kind of an axis.
+///
+/// ```
+/// use n4m_core::space::{Domain, ParameterKind};
+///
+/// assert_eq!(Domain::log_int(1, 99).kind(), ParameterKind::LogInt);
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -43,6 +49,12 @@ impl ParameterKind {
 }
 
 /// The type of the choices of a categorical axis.
+///
+/// ```
+/// use n4m_core::space::{CategoryType, Domain};
+///
+/// assert_eq!(Domain::categorical([16, 32]).category_type(), Some(CategoryType::Int));
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -59,6 +71,12 @@ pub enum CategoryType {
 impl_code!(CategoryType, "the category type");
 
 /// The choices of a categorical axis: distinct, and of one type.
+///
+/// ```
+/// use n4m_core::space::{Choices, Domain};
+///
+/// assert_eq!(Domain::categorical([16, 32]), Domain::Categorical(Choices::Int(vec![16, 32])));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum Choices {
     /// Non-empty strings.
@@ -96,6 +114,19 @@ impl FromIterator<bool> for Choices {
 }
 
 /// The values that an axis can take. Bounds are inclusive.
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace};
+///
+/// SearchSpace::new()
+///     .add("trees", Domain::log_int(10, 1000))?
+///     .add("window", Domain::Int { low: 5, high: 25, step: 2, log: false })?
+///     .add("center", Domain::categorical([true, false]))?
+///     .add("degree", Domain::Ordinal(vec![1.0, 2.0, 4.0]))?
+///     .add("knots", Domain::SortedTuple { length: 3, low: 0.0, high: 1.0, integer: false })?
+///     .check()?;
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum Domain {
     /// The integers `low + k * step` up to `high`, all within ±2^53.

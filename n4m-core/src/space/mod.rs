@@ -26,6 +26,15 @@ use crate::Result;
 use crate::error::ensure;
 
 /// A named parameter.
+///
+/// ```
+/// use n4m_core::{Domain, SearchSpace};
+///
+/// let mut space = SearchSpace::new();
+/// let axis = &space.add("k", Domain::int(1, 9))?.axes()[0];
+/// assert_eq!((&*axis.name, &axis.domain), ("k", &Domain::int(1, 9)));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     /// The name by which trials and constraints refer to it.

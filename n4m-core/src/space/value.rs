@@ -3,6 +3,14 @@
 use std::fmt;
 
 /// The value of a parameter, in the type with which it was declared.
+///
+/// ```
+/// use n4m_core::Value;
+///
+/// assert_eq!(Value::from(true).number(), Some(1.0));
+/// assert_eq!(Value::from("rbf").number(), None);
+/// assert_eq!(Value::from(0.1).label(), "0.10000000000000001");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
     /// From an integer axis, an integer tuple or integer choices.

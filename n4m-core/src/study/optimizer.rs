@@ -56,6 +56,23 @@ pub struct Optimizer {
 }
 
 /// A failure of [`Optimizer::ask_batch`].
+///
+/// ```
+/// use n4m_core::space::{ConstraintKind, Reference};
+/// use n4m_core::{Domain, Optimizer, Options, SearchSpace};
+///
+/// let mut space = SearchSpace::new();
+/// let both = ["a", "b"].map(|name| Reference::choice(name, true));
+/// space
+///     .add("a", Domain::categorical([false, true]))?
+///     .add("b", Domain::categorical([false, true]))?
+///     .add_constraint(ConstraintKind::Exclude, both)?;
+/// let mut optimizer = Optimizer::new(&space, Options::default())?;
+/// optimizer.enqueue(&[("a", false.into())])?;
+/// optimizer.enqueue(&[("a", true.into()), ("b", true.into())])?;
+/// assert_eq!(optimizer.ask_batch(5).unwrap_err().trials, [0]);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{error}")]
 pub struct BatchError {
@@ -95,6 +112,17 @@ impl Optimizer {
 
     /// Measures timeouts and durations by `clock` from now on; only its differences matter.
     /// On `wasm32-unknown-unknown`, time stands still until a clock is set.
+    ///
+    /// ```
+    /// # let mut space = n4m_core::SearchSpace::new();
+    /// # space.add("k", n4m_core::Domain::int(1, 9))?;
+    /// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+    /// optimizer.set_clock(|| std::time::Duration::ZERO);
+    /// let id = optimizer.ask()?.id();
+    /// optimizer.tell(id, 1.0)?;
+    /// assert_eq!(optimizer.trial(id)?.duration(), 0.0);
+    /// # Ok::<(), n4m_core::Error>(())
+    /// ```
     pub fn set_clock(&mut self, clock: impl Fn() -> Duration + Send + Sync + 'static) {
         self.clock = Clock::new(self.elapsed(), Box::new(clock));
     }
@@ -146,6 +174,7 @@ impl Optimizer {
     }
 
     /// Like [`enqueue`](Self::enqueue), but a choice is given by its index, as in the C ABI.
+    #[doc(hidden)]
     pub fn enqueue_indexed(&mut self, params: &[(&str, f64)]) -> Result<()> {
         self.check_queue()?;
         self.queue.push_back(WarmStart::new(&self.space, params)?);
@@ -153,6 +182,7 @@ impl Optimizer {
     }
 
     /// Refuses with `Unsupported` if the sampler takes no warm starts.
+    #[doc(hidden)]
     pub fn check_queue(&self) -> Result<()> {
         let sampler = self.options.sampler;
         ensure!(
@@ -176,6 +206,18 @@ impl Optimizer {
 
     /// Asks up to `n` times. The batch comes short if it meets the timeout or the end of a
     /// generation, which is an error only before the first trial.
+    ///
+    /// ```
+    /// # let mut space = n4m_core::SearchSpace::new();
+    /// # space.add("k", n4m_core::Domain::int(1, 9))?;
+    /// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+    /// for id in optimizer.ask_batch(4).map_err(|failed| failed.error)? {
+    ///     let k = optimizer.trial(id)?.param("k")?.as_float();
+    ///     optimizer.tell(id, k * k)?;
+    /// }
+    /// assert!(optimizer.trials().all(|trial| trial.score().is_some()));
+    /// # Ok::<(), n4m_core::Error>(())
+    /// ```
     pub fn ask_batch(&mut self, n: usize) -> Result<Vec<TrialId>, BatchError> {
         let mut trials = Vec::new();
         while trials.len() < n {
@@ -190,6 +232,7 @@ impl Optimizer {
 
     /// One step of [`ask_batch`](Self::ask_batch), for callers that must be able to interrupt
     /// it: adds a trial to `batch`, or returns `false` if the batch has to stay short.
+    #[doc(hidden)]
     pub fn extend_batch(&mut self, batch: &mut Vec<TrialId>) -> Result<bool> {
         ensure!(batch.try_reserve(1).is_ok(), OutOfMemory, "there is no memory for a longer batch");
         let now = self.elapsed();

@@ -7,6 +7,12 @@ use crate::code::impl_code;
 use crate::error::ensure;
 
 /// The algorithm that proposes trials.
+///
+/// ```
+/// use n4m_core::Sampler;
+///
+/// assert!(Sampler::Tpe.supports_hard_constraints() && !Sampler::Cmaes.supports_enqueue());
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -45,6 +51,13 @@ impl Sampler {
 }
 
 /// The rule that ends unpromising trials early.
+///
+/// ```
+/// use n4m_core::{Options, Pruner};
+///
+/// Options { pruner: Pruner::Asha, reduction_factor: 2, ..Options::default() }.check()?;
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -63,6 +76,12 @@ pub enum Pruner {
 impl_code!(Pruner, "pruner", NotImplemented);
 
 /// Which scores are better.
+///
+/// ```
+/// use n4m_core::{Direction, Options};
+///
+/// assert!(Options { direction: Direction::Maximize, ..Options::default() }.maximizes());
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -77,6 +96,12 @@ pub enum Direction {
 impl_code!(Direction, "direction");
 
 /// How repeated evaluations are combined. Only `Mean` is implemented.
+///
+/// ```
+/// use n4m_core::study::{EvalMode, Options};
+///
+/// assert!(Options { eval_mode: EvalMode::Best, ..Options::default() }.check().is_err());
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -91,6 +116,12 @@ pub enum EvalMode {
 impl_code!(EvalMode, "eval_mode");
 
 /// What a score measures.
+///
+/// ```
+/// use n4m_core::Metric;
+///
+/// assert!(Metric::R2.is_maximized() && !Metric::Rmse.is_maximized());
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -122,6 +153,12 @@ impl Metric {
 }
 
 /// The score that running trials are assumed to have. Only `None` is implemented.
+///
+/// ```
+/// use n4m_core::study::{Liar, Options};
+///
+/// assert!(Options { liar: Liar::Max, ..Options::default() }.check().is_err());
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]

@@ -8,6 +8,14 @@ use crate::code::impl_code;
 use crate::error::{bail, ensure};
 
 /// Where a trial stands. Every state but `Running` is final.
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// assert_eq!(optimizer.ask()?.status(), n4m_core::study::TrialStatus::Running);
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[repr(i32)]
@@ -108,6 +116,19 @@ impl TrialError {
 }
 
 /// The end of a trial, as given to [`Optimizer::tell_result`](super::Optimizer::tell_result).
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// use n4m_core::Outcome;
+/// use n4m_core::study::TrialError;
+///
+/// let (id, error) = (optimizer.ask()?.id(), TrialError::new("SINGULAR", "rank 0", false)?);
+/// optimizer.tell_result(id, Outcome::Failed(error.clone()))?;
+/// assert_eq!(optimizer.trial(id)?.error(), Some(&error));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// It ran to its end, with this finite score.

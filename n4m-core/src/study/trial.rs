@@ -12,6 +12,17 @@ use crate::space::{CheckedAxis, CheckedSpace, Value};
 pub type TrialId = i64;
 
 /// An intermediate score, with the pruner's answer to it.
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// let id = optimizer.ask()?.id();
+/// optimizer.tell_intermediate(id, 3, 0.5)?;
+/// let report = optimizer.trial(id)?.reports()[0];
+/// assert_eq!((report.step, report.score, report.should_prune), (3, 0.5, false));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Report {
     /// Its place among all the asks, reports and ends of the study.
@@ -25,6 +36,17 @@ pub struct Report {
 }
 
 /// One column of one trial.
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// optimizer.enqueue(&[("k", 4.into())])?;
+/// let k = optimizer.ask()?.param("k")?;
+/// assert_eq!((k.name(), k.is_active(), k.choice()), ("k", true, None));
+/// assert_eq!((k.value(), k.as_int()?, k.as_float()), (n4m_core::Value::Int(4), 4, 4.0));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Param<'a> {
     name: &'a str,
@@ -89,6 +111,20 @@ impl<'a> Param<'a> {
 
 /// A proposed configuration and what became of it, borrowed from an
 /// [`Optimizer`](super::Optimizer) or a [`Trace`].
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// let trial = optimizer.ask()?;
+/// for param in trial.params().filter(|param| param.is_active()) {
+///     println!("{} = {}", param.name(), param.value());
+/// }
+/// let id = trial.id();
+/// optimizer.tell(id, 0.25)?;
+/// assert_eq!(optimizer.trial(id)?.score(), Some(0.25));
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub(super) space: &'a CheckedSpace,
@@ -186,6 +222,20 @@ impl fmt::Debug for Trial<'_> {
 }
 
 /// A copy of trials at one moment, which outlives its optimizer.
+///
+/// ```
+/// # let mut space = n4m_core::SearchSpace::new();
+/// # space.add("k", n4m_core::Domain::int(1, 9))?;
+/// # let mut optimizer = n4m_core::Optimizer::new(&space, Default::default())?;
+/// for _ in 0..5 {
+///     optimizer.ask()?;
+/// }
+/// let trace = optimizer.trace(3)?;
+/// drop(optimizer);
+/// assert!(trace.trials().map(|trial| trial.id()).eq([3, 4]));
+/// assert!(trace.trial(2).is_none());
+/// # Ok::<(), n4m_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub(super) space: Arc<CheckedSpace>,

@@ -38,6 +38,7 @@ impl<'a> Ahead<'a> {
     }
 
     #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub(super) fn step(&mut self, level: fearless_simd::Level) {
         if self.bytes_left == 0 {
             let Some((&row, rest)) = self.rows.split_first() else { return };
