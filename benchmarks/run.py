@@ -11,6 +11,7 @@ MODULES = {
     "kernels": "calibration.kernels",
     "everyday": "everyday",
     "width": "width",
+    "interfaces": "interfaces",
 }
 
 

@@ -2,17 +2,16 @@
 
 PREFIX ?= /usr/local
 
-# The tests and examples are built against a real install, with the flags that pkg-config gives.
+# The tests and examples are built against a real install.
 STAGE := target/c
-n4m_flags = $$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig \
-	pkg-config --define-variable=prefix=$(STAGE) $(1) --cflags --libs n4m)
 STRICT := -O2 -g -Wall -Wextra -Wpedantic -Werror
 LINK := -Wl,-rpath,'$$ORIGIN/../lib' -lm -pthread
-C_SOURCES := $(wildcard n4m-capi/tests/c/*.c examples/c/*.c)
+PKG_CONFIG := PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --define-variable=prefix=$(STAGE)
+C_SOURCES := $(wildcard n4m-capi/tests/c/*.c examples/c/*.c) manual.c
 C_PROGRAMS := $(addprefix $(STAGE)/bin/,$(basename $(notdir $(C_SOURCES))))
-vpath %.c n4m-capi/tests/c examples/c benchmarks/interfaces
+vpath %.c n4m-capi/tests/c examples/c benchmarks/native
 
-.PHONY: install-c stage-c headers test-c valgrind
+.PHONY: install-c stage-c headers test-c test-c-linking valgrind
 
 install-c:
 	n4m-capi/install.sh "$(PREFIX)"
@@ -23,20 +22,30 @@ stage-c:
 
 # `cargo test` fails when the committed headers differ from these.
 headers:
-	N4M_WRITE_HEADERS=1 cargo test --workspace --exclude n4m-python --test headers
+	N4M_WRITE_HEADERS=1 $(CARGO_TEST) --test headers
+
+c_program = @$(CC) -std=c11 $(STRICT) $(1) -o $@ -I$(STAGE)/include -L$(STAGE)/lib -ln4m $(LINK)
 
 $(STAGE)/bin/%: %.c stage-c
-	$(CC) -std=c11 $(STRICT) $< -o $@ $(n4m_flags) $(LINK)
+	$(call c_program,$<)
 
-$(STAGE)/bin/layout-c++: layout.c stage-c
-	$(CXX) -std=c++17 $(STRICT) -x c++ $< -o $@ $(n4m_flags) $(LINK)
+# The examples of the page are one program.
+$(STAGE)/bin/manual: docs/c-api.md stage-c
+	@awk '/^```/ { inside = $$0 == "```c"; next } inside' $< > $@.c
+	$(call c_program,$@.c)
 
-$(STAGE)/bin/selection-static: selection.c stage-c
-	$(CC) -std=c11 $(STRICT) -static $< -o $@ $(call n4m_flags,--static)
+test-c: $(C_PROGRAMS)
+	@set -e; for program in $^; do $$program; done
+	@n4m-capi/tests/exports.sh $(STAGE)
 
-test-c: $(C_PROGRAMS) $(STAGE)/bin/layout-c++ $(STAGE)/bin/selection-static
-	set -e; for program in $^; do $$program; done
-	n4m-capi/tests/exports.sh $(STAGE)
+# As C++ and statically, with the flags of pkg-config.
+test-c-linking: stage-c
+	$(CXX) -std=c++17 $(STRICT) -x c++ n4m-capi/tests/c/layout.c -o $(STAGE)/bin/c++ \
+		$$($(PKG_CONFIG) --cflags --libs n4m) $(LINK)
+	$(STAGE)/bin/c++
+	$(CC) -std=c11 $(STRICT) -static n4m-capi/tests/c/selection.c \
+		-o $(STAGE)/bin/static $$($(PKG_CONFIG) --static --cflags --libs n4m)
+	$(STAGE)/bin/static
 
 # Idle worker threads are still alive at exit, so only certain leaks count.
 valgrind: $(C_PROGRAMS)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,8 @@ def build_space(form: Json) -> SearchSpace:
 
 
 def start(tape: Json) -> Optimizer:
+    if "checkpoint" in tape:
+        return Optimizer.load(bytes(tape["checkpoint"]))
     return Optimizer(build_space(tape["space"]), **tape["options"])
 
 
@@ -69,10 +73,14 @@ def describe(record: TrialRecord) -> Json:
 
 def perform(optimizer: Optimizer, space: Json, event: Json) -> Json:
     """Carry out the input of an event, and return the event with the result that it had."""
+    return outcome(partial(_result, optimizer, space), event)
+
+
+def outcome(carry_out: Callable[[Json], Json], event: Json) -> Json:
     results = (*RESULT_KEYS.get(event["op"], ()), "fails")
     given = {key: value for key, value in event.items() if key not in results}
     try:
-        return given | _result(optimizer, space, given)
+        return given | carry_out(given)
     except N4MError as error:
         return given | {"fails": error.status_name}
 
@@ -123,3 +131,21 @@ def replay(tape: Json, reload_every: int = 0) -> Iterator[tuple[Json, Json]]:
 def bits(document: object) -> str:
     """Text that is equal just when every type and every bit is: 1 is not 1.0, nor 0.0 -0.0."""
     return json.dumps(document, sort_keys=True)
+
+
+def check_events(carry_out: Callable[[Json], Json], tape: Json) -> None:
+    """Exit at the first result that differs from the recorded one in any bit."""
+    for event in tape["events"]:
+        if bits(ours := outcome(carry_out, event)) != bits(event):
+            sys.exit(f"recorded {event}, but got {ours}")
+
+
+def main() -> None:
+    tape = json.load(sys.stdin)
+    optimizer = start(tape)
+    check_events(partial(_result, optimizer, tape["space"]), tape)
+    sys.stdout.buffer.write(optimizer.save())
+
+
+if __name__ == "__main__":
+    main()

@@ -6,31 +6,41 @@ use n4m_core::study::TrialError;
 use n4m_core::{Code, Domain, Optimizer, Options, Outcome, Result, SearchSpace, Value};
 use serde_json::{Value as Json, json};
 
-/// Replays a tape, through a checkpoint after every `reload_every` events (0 for never).
+/// Replays a tape, through a checkpoint after every `reload_every` events (0 for never), and
+/// returns the checkpoint of its end.
 ///
 /// # Panics
 /// At the first result that differs from the recorded one in any bit.
-pub fn replay(tape: &Json, reload_every: usize) {
-    let mut optimizer =
-        Optimizer::new(&space(&tape["space"]).unwrap(), options(&tape["options"])).unwrap();
+pub fn replay(tape: &Json, reload_every: usize) -> Vec<u8> {
+    let mut optimizer = start(tape).unwrap();
     for (count, event) in (1usize..).zip(list(&tape["events"])) {
         check_event(&mut optimizer, event);
         if count.is_multiple_of(reload_every) {
             optimizer = Optimizer::load(&optimizer.save().unwrap()).unwrap();
         }
     }
-    let statuses: String =
-        optimizer.trials().map(|trial| trial.status().code().to_string()).collect();
     let checkpoint = optimizer.save().unwrap();
-    let word = |offset: usize| u64::from_le_bytes(*checkpoint[offset..].first_chunk().unwrap());
-    let rng_offset = 48 + word(40) as usize + 16 + 52 + 4;
-    assert_eq!(statuses, tape["final"]["statuses"]);
-    assert_eq!(word(rng_offset + 24), tape["final"]["next_sequence"]);
-    assert_eq!(format!("{:016x}", word(rng_offset)), tape["final"]["rng_state"]);
+    if let Some(last) = tape.get("final") {
+        let statuses: String =
+            optimizer.trials().map(|trial| trial.status().code().to_string()).collect();
+        let word = |offset: usize| u64::from_le_bytes(*checkpoint[offset..].first_chunk().unwrap());
+        let rng_offset = 48 + word(40) as usize + 16 + 52 + 4;
+        assert_eq!(statuses, last["statuses"]);
+        assert_eq!(word(rng_offset + 24), last["next_sequence"]);
+        assert_eq!(format!("{:016x}", word(rng_offset)), last["rng_state"]);
+    }
+    checkpoint
+}
+
+fn start(tape: &Json) -> Result<Optimizer> {
+    match tape.get("checkpoint") {
+        Some(bytes) => Optimizer::load(&Vec::from_iter(list(bytes).map(|byte| int(byte) as u8))),
+        None => Optimizer::new(&space(&tape["space"])?, options(&tape["options"])),
+    }
 }
 
 /// Carries out one event, and panics unless it has the recorded result.
-pub fn check_event(optimizer: &mut Optimizer, event: &Json) {
+fn check_event(optimizer: &mut Optimizer, event: &Json) {
     let result =
         perform(optimizer, event).unwrap_or_else(|error| json!({"fails": error.status().name()}));
     assert_eq!(result["fails"], event["fails"], "at {event}");
