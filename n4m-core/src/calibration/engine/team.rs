@@ -140,8 +140,7 @@ impl<'a, 'data> Team<'a, 'data> {
             return Ok(pass.sum);
         };
         let first_copied = if self.has_gram() { 0 } else { table.copied_from };
-        let is_beyond_cache =
-            !self.has_gram() && self.loose.len() * vectors.width() > SHARED_CACHE / 2;
+        let is_beyond_cache = !self.has_gram() && self.loose.len() * vectors.width() > SHARED_CACHE;
         for (index, places) in strips.iter().enumerate() {
             if index % 64 == 63 {
                 workers.check()?;
