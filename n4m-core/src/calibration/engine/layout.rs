@@ -69,7 +69,11 @@ impl Layout {
         let reading =
             if cells > SHARED_CACHE as f64 { 3.0 * FLOPS_A_MOVE } else { 0.6 * FLOPS_A_MOVE };
         let product = cells * (4.0 + reading / team.min(folds) as f64);
-        let flops = folds as f64 * products * (product + VECTOR_FLOPS * table.x_width() as f64);
+        // The components of wide data push each other out of the cache.
+        let components = 2.0 * products * (team.min(folds) * table.x_width()) as f64;
+        let spill = if components > SHARED_CACHE as f64 / 2.0 { 3.0 } else { 1.0 };
+        let vectors = spill * VECTOR_FLOPS * table.x_width() as f64;
+        let flops = folds as f64 * products * (product + vectors);
         let is_large = cells > (if batches > 1 { SHARED_CACHE } else { 4 * CORE_CACHE }) as f64;
         let body = if is_large { table.channels() / LANES * LANES } else { 0 };
         Self { batches, team, form: Form::Data { body }, flops }
@@ -106,7 +110,8 @@ impl Layout {
     /// `None` unless the channels far outnumber the rows.
     pub fn dual_form(table: &Table, plan: &ValidationPlan, products: f64) -> Option<Self> {
         let (rows, channels) = (table.rows() as f64, table.channels() as f64);
-        let factor = 1.2 * rows * channels * (rows + 32.0) + 2.0 * rows.powi(3);
+        // Square blocks run closer to the peak rate than the thin ones of the other forms.
+        let factor = 0.8 * rows * channels * (rows + 32.0) + 2.0 * rows.powi(3);
         let product = (12.0 * rows + 2.0 * VECTOR_FLOPS) * rows;
         let flops = plan.n_folds() as f64 * (factor + products * product);
         (channels >= 2.0 * rows && plan.least_train_len() >= 2).then_some(Self {
