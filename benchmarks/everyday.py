@@ -10,7 +10,7 @@ from typing import Any
 
 from harness import OURS, PEERS, duration, fastest, print_table, run_in
 
-SERIAL = [("random", 2, 20_000), ("random", 10, 20_000), ("tpe", 2, 200), ("tpe", 10, 1_000)]
+SERIAL = [("random", 1, 20_000), ("random", 10, 20_000), ("tpe", 2, 200), ("tpe", 10, 1_000)]
 # Optuna's cost per trial does not fall as a study grows, so a shorter study flatters it.
 MOST_FOR_OPTUNA = 300
 
@@ -55,7 +55,7 @@ def serial_rows() -> Iterator[list[object]]:
         rustuna = run_in(PEERS, peer, "rustuna", sampler, axes, n_trials)
         optuna = run_in(PEERS, peer, "optuna", sampler, axes, min(n_trials, MOST_FOR_OPTUNA))
         others = [f"{duration(other)} ({other / own:.1f}x)" for other in (rustuna, optuna)]
-        yield [f"{sampler}, {axes} axes, {n_trials:,} trials", duration(own), *others]
+        yield [f"{sampler}, {axes}-D, {n_trials:,} trials", duration(own), *others]
 
 
 def timed(seconds: float, n_trials: int, keywords: dict[str, Any]) -> float:

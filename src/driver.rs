@@ -3,11 +3,12 @@
 
 use std::fs::{File, TryLockError};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use n4m_core::study::{TrialId, TrialStatus};
 use n4m_core::{Outcome, Pruner};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping, PyType};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyMapping, PyType};
 
 use crate::convert::real;
 use crate::enums::TRIAL_STATUS;
@@ -20,11 +21,18 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Window>()?;
     module.add_class::<PrunerView>()?;
     module.add_class::<FileLock>()?;
+    module.add_function(wrap_pyfunction!(cpu_count, module)?)?;
     module.add_function(wrap_pyfunction!(as_score, module)?)
 }
 
 /// What a worker needs to run a trial: its id, its parameters and, with a pruner, a view of that.
 type Job<'py> = (TrialId, Bound<'py, PyDict>, Option<PrunerView>);
+
+/// A trial whose objective gave no finite number: its id, its view, what that was, and whether it
+/// was raised.
+type Unusual<'py> = (TrialId, Option<PrunerView>, Bound<'py, PyAny>, bool);
+
+const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// An optimizer on its way to `total` trials.
 #[pyclass(frozen, module = "n4m._native")]
@@ -65,6 +73,41 @@ impl Window {
             study.ask_up_to(self.total).map(|trial| trial.map(|trial| trial.id()))
         };
         self.optimizer.get().asking(py, 1, ask)?.or_raise()?.map(|id| self.job(py, id)).transpose()
+    }
+
+    /// Runs new trials for as long as `objective` returns finite numbers, and now and then passes
+    /// the [`progress`](Self::progress) to `report`. This halves the cost of the plainest trial.
+    fn run_plain<'py>(
+        &self,
+        objective: &Bound<'py, PyAny>,
+        report: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<Unusual<'py>>> {
+        let (py, mut due) = (objective.py(), Instant::now() + REPORT_INTERVAL);
+        while let Some((id, params, view)) = self.ask(py)? {
+            let returned = match objective.call1((params,)) {
+                Ok(returned) => returned,
+                Err(error) => {
+                    return Ok(Some((
+                        id,
+                        view,
+                        error.into_value(py).into_any().into_bound(py),
+                        true,
+                    )));
+                }
+            };
+            let plain = returned.is_instance_of::<PyFloat>() || returned.is_instance_of::<PyInt>();
+            match plain.then(|| returned.extract::<f64>()) {
+                Some(Ok(score)) if score.is_finite() => {
+                    self.with(py, |study| study.tell(id, score))?
+                }
+                _ => return Ok(Some((id, view, returned, false))),
+            }
+            if Instant::now() >= due {
+                report.call1(self.progress(py)?)?;
+                due = Instant::now() + REPORT_INTERVAL;
+            }
+        }
+        report.call1(self.progress(py)?).map(|_| None)
     }
 
     /// The trials that were asked and have not ended.
@@ -153,6 +196,12 @@ impl FileLock {
     fn close(&mut self) {
         self.0 = None;
     }
+}
+
+/// The CPUs that this process may use, which in a container are fewer than the machine has.
+#[pyfunction]
+fn cpu_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// What an objective gave, as a float.

@@ -10,7 +10,7 @@ from n4m._enums import ConstraintKind, Direction, EvalMode, Metric, Pruner, Samp
 from n4m._records import TrialError, TrialRecord
 from n4m.model_selection._curve import Splits, Splitter
 from n4m.model_selection._finetune import FinetuneResult
-from n4m.model_selection._workers import Job
+from n4m.model_selection._parallel import Job
 
 __all__ = [
     "ABI_VERSION",
@@ -28,6 +28,7 @@ __all__ = [
     "Window",
     "apply_linear_map",
     "as_score",
+    "cpu_count",
     "curve",
     "finetune",
     "fit",
@@ -165,6 +166,9 @@ class Optimizer:
 class Window:
     def __new__(cls, optimizer: Optimizer, total: int) -> Self: ...
     def ask(self) -> Job | None: ...
+    def run_plain(
+        self, objective: Callable[[dict[str, Any]], object], report: Callable[..., object]
+    ) -> tuple[int, PrunerView | None, Any, bool] | None: ...
     def running(self) -> list[Job]: ...
     def progress(self) -> tuple[int, float | None]: ...
     def commit(
@@ -191,6 +195,7 @@ class FileLock:
     def close(self) -> None: ...
 
 def as_score(value: object) -> float: ...
+def cpu_count() -> int: ...
 def trial_table(optimizer: Optimizer) -> dict[str, Any]: ...
 
 @final

@@ -1,5 +1,6 @@
 import io
 import math
+import signal
 import sys
 
 import numpy as np
@@ -25,6 +26,28 @@ def test_a_serial_run_is_the_loop_of_ask_and_tell(sampler, direction, pruning):
     study = optimize(descent, square(), n_trials=40, **options)
     assert story(study) == story(by_hand)
     assert ("PRUNED" in statuses(study)) == (pruning["pruner"] != "none")
+
+
+@pytest.mark.parametrize("callbacks", [(), lambda *_: None], ids=["native loop", "watched"])
+def test_each_kind_of_outcome_ends_its_own_trial(callbacks):
+    outcomes = iter([0.5, 2, np.float32(1), math.nan, (step for step in [3]), 10**400, None, True])
+    catch = (TypeError, OverflowError)
+    study = optimize(
+        lambda _: next(outcomes), square(), n_trials=8, catch=catch, callbacks=callbacks
+    )
+    assert [record.score for record in study.get_trials()] == [0.5, 2, 1, None, 3, None, None, 1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+def test_ctrl_c_is_heard_although_the_objective_runs_no_python():
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        with pytest.raises(KeyboardInterrupt) as caught:
+            optimize(len, square(), n_trials=2**31 - 1, timeout_seconds=20)
+        assert caught.value.n4m_optimizer.ask()  # the timeout has not passed
+    finally:
+        signal.signal(signal.SIGALRM, previous)
 
 
 def test_the_default_is_tpe_and_it_finds_the_bottom():

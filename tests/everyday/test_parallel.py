@@ -112,6 +112,16 @@ def test_an_objective_that_cannot_travel_is_refused_before_any_trial():
     assert not study.get_trials()
 
 
+def test_a_worker_prints_reads_no_input_and_exits_as_the_driver_would(capfd):
+    def objective(params):
+        print("from", params["x"], sys.stdin.read())
+        return params["x"] if params["x"] else sys.exit(7)
+
+    with pytest.raises(SystemExit, match="7"):
+        optimize(objective, square(), n_trials=1, n_jobs=2, enqueue={"x": 0.0})
+    assert capfd.readouterr() == ("from 0.0 \n", "")
+
+
 def deadly(folder):
     """Kills its worker once at x = 0.5, and always at x = 1."""
 
@@ -131,6 +141,22 @@ def test_a_trial_whose_worker_dies_is_run_again_and_fails_only_the_second_time(t
     assert statuses(study) == ["COMPLETED"] * 2 + ["FAILED"] + ["COMPLETED"] * 3
     error = study.get_trials()[2].error
     assert (error.code, error.retryable) == ("WORKER_DIED", True)
+
+
+@posix_only
+def test_a_death_is_noticed_although_the_worker_has_forked(tmp_path):
+    def objective(_):
+        if os.fork() == 0:
+            for _ in range(1200):
+                if (tmp_path / "noticed").exists():
+                    break
+                time.sleep(0.05)
+            (tmp_path / "fork ended").touch()
+        os._exit(1)
+
+    assert statuses(optimize(objective, square(), n_trials=1, n_jobs=2)) == ["FAILED"]
+    assert not (tmp_path / "fork ended").exists()
+    (tmp_path / "noticed").touch()
 
 
 @posix_only

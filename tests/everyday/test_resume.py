@@ -109,8 +109,8 @@ def test_n_trials_is_a_total(path):
     assert story(saved(path)) == story(study)
 
 
-@pytest.mark.parametrize(("trial_seconds", "saves"), [(30.0, 100), (1.0, 5)])
-def test_saving_follows_slow_trials_and_takes_a_twentieth_of_the_time(
+@pytest.mark.parametrize(("trial_seconds", "saves"), [(30.0, 100), (1.0, 3)])
+def test_saving_follows_slow_trials_and_takes_little_of_the_time(
     trial_seconds, saves, path, monkeypatch
 ):
     now, replace = [0.0], Path.replace

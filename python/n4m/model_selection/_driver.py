@@ -7,18 +7,18 @@ does not depend on the workers, and a study that is saved at any moment can go o
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeAlias
 
-from n4m._native import Optimizer, Window
+from n4m._native import Optimizer, Window, cpu_count
 from n4m._progress import ProgressBar
-from n4m.model_selection._objective import Result, Task
+from n4m.model_selection._objective import Evaluation, Result, Task
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from n4m.model_selection._workers import Job
+    from n4m.model_selection._parallel import Job
 
 # Is told of each commit, and returns whether to stop.
 Watcher: TypeAlias = Callable[[Optimizer, int, Result], bool | None]
@@ -44,7 +44,7 @@ class Driver:
         self._width = min(_width(n_jobs), self.total)
         self._workers = None
         if executor is not None or n_jobs != 1:
-            from n4m.model_selection._workers import Workers
+            from n4m.model_selection._parallel import Workers
 
             self._workers = Workers(task, self._width, executor, keep=keep_workers)
 
@@ -61,7 +61,14 @@ class Driver:
         with ExitStack() as cleanup:
             bar = cleanup.enter_context(ProgressBar(self.total, "trial", progress, delay=0.0))
             bar.update(*window.progress())
-            for trial_id, result in self._results(next_job, cleanup):
+            if self._workers is not None:
+                cleanup.callback(self._workers.close)
+                results = self._workers.results(next_job, in_order=self._in_order)
+            elif isinstance(self._task, Evaluation) and not watchers and not interrupted:
+                results = _run_natively(self._task, window, bar)
+            else:
+                results = _run_here(self._task, next_job)
+            for trial_id, result in results:
                 window.commit(trial_id, result.steps, result.status, result.score, result.error)
                 if bar.is_open:
                     bar.update(*window.progress())
@@ -70,29 +77,26 @@ class Driver:
                 for watcher in watchers:
                     stopping = watcher(study, trial_id, result) or stopping
 
-    def _results(
-        self, next_job: Callable[[], Job | None], cleanup: ExitStack
-    ) -> Iterable[tuple[int, Result]]:
-        if self._workers is None:
-            return _run_here(self._task, next_job)
-        cleanup.callback(self._workers.close)
-        return self._workers.results(next_job, in_order=self._in_order)
-
 
 def _run_here(task: Task, next_job: Callable[[], Job | None]) -> Iterator[tuple[int, Result]]:
     for trial_id, params, view in iter(next_job, None):
         yield trial_id, task(params, view)
 
 
+def _run_natively(
+    task: Evaluation, window: Window, bar: ProgressBar
+) -> Iterator[tuple[int, Result]]:
+    """Yields only the trials that native code cannot end by itself."""
+    while (unusual := window.run_plain(task.objective, bar.update)) is not None:
+        trial_id, view, outcome, was_raised = unusual
+        yield trial_id, task.finish(view, outcome, was_raised)
+
+
 def _width(n_jobs: object) -> int:
     count = _integer(n_jobs, "n_jobs")
     if count == 0:
         raise ValueError("n_jobs must be positive, or -1 for every CPU, got 0")
-    if count > 0:
-        return count
-    from joblib import cpu_count
-
-    return max(int(cpu_count()) + 1 + count, 1)
+    return count if count > 0 else max(cpu_count() + 1 + count, 1)
 
 
 def _integer(value: object, name: str) -> int:

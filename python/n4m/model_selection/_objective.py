@@ -17,7 +17,6 @@ Catch: TypeAlias = tuple[type[Exception], ...]
 
 # A checkpoint has room for some 60,000 failures of this length.
 _LONGEST_MESSAGE = 1000
-_COMPLETED = TrialStatus.COMPLETED
 
 
 @dataclass(slots=True)
@@ -35,14 +34,33 @@ class Result:
 Task: TypeAlias = Callable[[Params, PrunerView | None], Result]
 
 
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """The task of `optimize`."""
+
+    objective: Objective
+    catch: Catch
+
+    def __call__(self, params: Params, view: PrunerView | None) -> Result:
+        return evaluate(self.objective, self.catch, params, view)
+
+    def finish(self, view: PrunerView | None, outcome: Any, was_raised: bool) -> Result:
+        """Go on from a call of the objective that has already returned, or raised, `outcome`."""
+
+        def replay(_: Params) -> Any:
+            if was_raised:
+                raise outcome
+            return outcome
+
+        return evaluate(replay, self.catch, {}, view)
+
+
 def evaluate(objective: Objective, catch: Catch, params: Params, view: PrunerView | None) -> Result:
     """Call the objective, and follow its steps until it ends or `view` prunes it."""
     steps: list[float] = []
     try:
         returned = objective(params)
-        if type(returned) is float:
-            score: float | None = returned
-        elif isinstance(returned, Generator):
+        if type(returned) is not float and isinstance(returned, Generator):
             score = _follow(returned, steps, view)
         else:
             score = as_score(returned)
@@ -53,7 +71,7 @@ def evaluate(objective: Objective, catch: Catch, params: Params, view: PrunerVie
     if score is None:
         return Result(steps, TrialStatus.PRUNED)
     if isfinite(score):
-        return Result(steps, _COMPLETED, score)
+        return Result(steps, TrialStatus.COMPLETED, score)
     failure = TrialError("NON_FINITE_SCORE", f"the objective gave {score}")
     return Result(steps, TrialStatus.FAILED, error=failure)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 from n4m._native import Optimizer, SearchSpace, Window
 from n4m._records import TrialRecord
 from n4m.model_selection._driver import Driver, Watcher
-from n4m.model_selection._objective import Objective, Result, evaluate
+from n4m.model_selection._objective import Evaluation, Objective, Result
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -66,7 +66,7 @@ def optimize(
     caught = _several(catch, "catch", "subclasses of Exception", _is_exception_type)
     functions = _several(callbacks, "callbacks", "functions", callable)
     watchers: list[Watcher] = [partial(_call_back, functions)] if functions else []
-    task = partial(evaluate, objective, caught)
+    task = Evaluation(objective, caught)
     driver = Driver(task, n_trials, n_jobs, executor, in_order=order == "id")
     study = _study(space, options)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import traceback
-import uuid
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -25,7 +25,7 @@ class Parcel:
     """A task that is packed at most once, and not at all for a thread. It arrives as bytes."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self._token, self._packed = task, uuid.uuid4().hex, b""
+        self.task, self._token, self._packed = task, os.urandom(16).hex(), b""
 
     def pack(self) -> bytes:
         try:
@@ -58,7 +58,7 @@ def run_trial(
         task = _unpacked[token] = pickle.loads(parcel)
     result = task(params, view)
     if result.raised is not None:
-        result.raised = _Returning(result.raised)
+        result.raised = Returning(result.raised)
     return result
 
 
@@ -66,7 +66,7 @@ class WorkerTraceback(Exception):
     """The cause of an exception from another process, which shows where it was raised."""
 
 
-class _Returning(Exception):
+class Returning(Exception):
     """Arrives as the exception that it wraps, or as a `RuntimeError` if that cannot travel."""
 
     def __reduce__(self) -> tuple[Any, ...]:

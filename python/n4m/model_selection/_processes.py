@@ -1,20 +1,23 @@
-"""Local worker processes, which fail one at a time and do not outlive their driver."""
+"""Local worker processes, which start quickly, fail one at a time and die with their driver.
+
+The pools of `multiprocessing` need a `__main__` guard or a fork, and those of joblib take half a
+second to start. Both fail every call in flight when they lose one worker.
+"""
 
 from __future__ import annotations
 
-import multiprocessing
+import atexit
 import os
-import signal
+import pickle
+import subprocess
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
+from n4m._native import cpu_count
 
 T = TypeVar("T")
 
@@ -27,88 +30,110 @@ _THREAD_COUNTS = (
     "NUMBA_NUM_THREADS",
     "NUMEXPR_NUM_THREADS",
 )
-_IDLE_SECONDS = 300
-_FILES_PER_PROCESS = 16
+_KEPT_SECONDS = 300.0
+_SECONDS_TO_EXIT = 10.0
+
+
+class WorkerDied(Exception):
+    """The process ended before it had answered."""
 
 
 class Processes:
-    """Runs each call in a process of its own while it lasts, starting more as they are needed.
+    """Runs up to `width` calls at once, each in a process that runs nothing else meanwhile.
 
-    Each process is a pool of one, because a pool that loses a member fails all of its calls.
     With `keep`, idle processes wait some minutes for a later run, as those of joblib do.
     """
 
     def __init__(self, width: int, *, keep: bool) -> None:
-        _allow_open_files(_FILES_PER_PROCESS * width)
         share = str(max(cpu_count() // width, 1))
-        self._environment = {name: os.environ.get(name, share) for name in _THREAD_COUNTS}
-        # A child of `multiprocessing` could not exit while it kept any.
-        self._keep = keep and multiprocessing.current_process().name == "MainProcess"
-        self._idle = _kept(os.getpid(), os.getcwd(), share, *sys.path) if self._keep else []
-        self._busy: dict[Future[Any], ProcessPoolExecutor] = {}
+        self._environment = dict.fromkeys(_THREAD_COUNTS, share) | os.environ
+        self._keep, self._threads = keep, ThreadPoolExecutor(width)
+        self._busy: dict[Future[Any], _Process] = {}
+        self._idle: list[_Process] = []
+        if keep:
+            self._idle = _kept(os.getpid(), os.getcwd(), *sys.path, *self._environment.items())
 
     def submit(self, call: Callable[[], T], /) -> Future[T]:
         self._release_finished()
-        while True:
-            process = self._idle_or_new()
-            with suppress(BrokenExecutor):
-                future: Future[T] = process.submit(call)
-                self._busy[future] = process
-                return future
+        process = self._idle_or_new()
+        future = self._threads.submit(process.run, call)
+        self._busy[future] = process
+        return future
 
     def close(self) -> None:
         self._release_finished()
-        # Idle processes leave in good order, so that what they printed is not lost.
-        with ThreadPoolExecutor() as threads:
-            for process in self._busy.values():
-                threads.submit(process.shutdown, kill_workers=True)
-            for process in [] if self._keep else self._idle:
-                threads.submit(process.shutdown)
+        for process in self._busy.values():
+            process.child.kill()
+        self._threads.shutdown()
+        _dismiss([*self._busy.values(), *([] if self._keep else self._idle)])
 
     def _release_finished(self) -> None:
-        self._idle.extend(self._busy.pop(future) for future in list(self._busy) if future.done())
+        for future in [future for future in self._busy if future.done()]:
+            self._idle.append(self._busy.pop(future))
 
-    def _idle_or_new(self) -> ProcessPoolExecutor:
+    def _idle_or_new(self) -> _Process:
         with suppress(IndexError):
-            return self._idle.pop()
-        return ProcessPoolExecutor(
-            1,
-            timeout=_IDLE_SECONDS if self._keep else None,
-            initializer=_serve_while_open,
-            initargs=(_lifeline(os.getpid())[0],),
-            env=self._environment,
+            while (process := self._idle.pop()).child.poll() is not None:
+                _dismiss([process])
+            return process
+        return _Process(self._environment, _KEPT_SECONDS if self._keep else None)
+
+
+class _Process:
+    """The driver's end of `_worker.serve`. Calls go to its standard input."""
+
+    def __init__(self, environment: dict[str, str], patience: float | None) -> None:
+        reading, writing = os.pipe()
+        self.answers = open(reading, "rb")  # noqa: SIM115
+        # Windows can pass on only the standard streams.
+        channel: dict[str, Any] = (
+            {"stdout": writing} if os.name == "nt" else {"pass_fds": [writing]}
         )
+        program = (
+            f"import sys; sys.path[:], sys.argv[:] = {list(map(str, sys.path))!r}, {sys.argv!r}; "
+            "from n4m.model_selection._worker import serve; "
+            f"serve({1 if 'stdout' in channel else writing}, {patience})"
+        )
+        try:
+            self.child = subprocess.Popen(
+                [sys.executable, "-c", program], stdin=subprocess.PIPE, env=environment, **channel
+            )
+        finally:
+            os.close(writing)
+
+    def run(self, call: Callable[[], T]) -> T:
+        try:
+            self.send(pickle.dumps(call))
+            answer = pickle.load(self.answers)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise WorkerDied(f"the worker ended with the exit code {self.child.wait()}") from None
+        returned: T
+        returned, raised = pickle.loads(answer)
+        if raised is not None:
+            raise raised
+        return returned
+
+    def send(self, message: bytes | None) -> None:
+        assert self.child.stdin is not None
+        pickle.dump(message, self.child.stdin)
+        self.child.stdin.flush()
 
 
-def _allow_open_files(count: int) -> None:
-    """The usual soft limit, 256 or 1,024, is too low for the pipes of a hundred workers."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 < soft < 2 * count:
-            with suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (2 * count, hard))
+def _dismiss(processes: list[_Process]) -> None:
+    """Let them exit in good order, so that what they have written is not lost."""
+    for process in processes:
+        with suppress(OSError):
+            process.send(None)
+    for process in processes:
+        with suppress(OSError), process.answers, process.child:
+            with suppress(subprocess.TimeoutExpired):
+                process.child.wait(_SECONDS_TO_EXIT)
+            process.child.kill()
 
 
 @cache
-def _kept(*circumstances: object) -> list[ProcessPoolExecutor]:
-    """The idle processes that were started in these circumstances."""
-    return []
-
-
-@cache
-def _lifeline(driver: int) -> tuple[Any, Any]:
-    """A pipe on which nothing is sent. Its reader learns of the driver's death, however sudden."""
-    return multiprocessing.Pipe(duplex=False)
-
-
-def _serve_while_open(lifeline: Any) -> None:
-    def watch() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(1)
-
-    # Ctrl-C reaches the whole process group, and is the driver's to handle.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def _kept(driver: int, *circumstances: object) -> list[_Process]:
+    """The idle processes that this driver started in these circumstances."""
+    idle: list[_Process] = []
+    atexit.register(lambda: _dismiss(idle if os.getpid() == driver else []))
+    return idle

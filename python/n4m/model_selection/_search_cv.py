@@ -9,11 +9,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from n4m._extras import needs_extra
 
 with needs_extra("sklearn", "SearchCV"):
+    from joblib import effective_n_jobs
     from sklearn import get_config
     from sklearn.base import is_classifier
     from sklearn.exceptions import FitFailedWarning

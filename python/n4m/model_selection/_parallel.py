@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import TypeAlias
 
 from n4m._enums import TrialStatus
@@ -11,7 +11,7 @@ from n4m._native import PrunerView
 from n4m._records import TrialError
 from n4m.model_selection._objective import Params, Result, Task, describe
 from n4m.model_selection._parcel import Parcel
-from n4m.model_selection._processes import Processes
+from n4m.model_selection._processes import Processes, WorkerDied
 
 Job: TypeAlias = tuple[int, Params, PrunerView | None]
 
@@ -72,7 +72,7 @@ class Workers:
     def _collect(self, future: Future[Result | None]) -> None:
         job = self._pending.pop(future)
         trial_id, error = job[0], future.exception()
-        ours_died = isinstance(self._pool, Processes) and isinstance(error, BrokenExecutor)
+        ours_died = isinstance(error, WorkerDied)
         if ours_died and trial_id not in self._lost_a_worker:
             self._lost_a_worker.add(trial_id)
             self._start(job)
