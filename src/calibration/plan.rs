@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use n4m_core::calibration::ValidationPlan as Plan;
 use numpy::PyArray1;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 
@@ -165,6 +165,11 @@ impl ValidationPlan {
     /// The `(train, test)` rows of each fold, ascending. scikit-learn takes the list as `cv`.
     fn splits<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Rows<'py>, Rows<'py>)>> {
         let array = |rows| PyArray1::from_vec(py, to_int64(rows));
+        // Leave-one-out is small here, but lists a square of rows.
+        let rows = self.n_samples.saturating_mul(self.n_folds());
+        std::hint::black_box(&mut Vec::<i64>::new()).try_reserve(rows).map_err(|_| {
+            PyMemoryError::new_err(format!("the splits list {rows} rows, more than memory holds"))
+        })?;
         Ok(self.snapshot(py)?.splits().map(|(train, test)| (array(train), array(test))).collect())
     }
 

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS
 
 PRELUDE = """
 import itertools, resource, struct
+import numpy as np
 from n4m.model_selection import *
 
 pages = int(open("/proc/self/statm").read().split()[0])
@@ -33,6 +34,14 @@ def huge_file():
     with open("huge", "wb") as file:
         file.truncate(2**32)
     return "huge"
+
+def data(rows, channels, targets=1):
+    column = np.sin(np.arange(rows))[:, None]
+    return np.broadcast_to(column, (rows, channels)), np.broadcast_to(column, (rows, targets))
+
+def select(x, y, most, **options):
+    plan, space = ValidationPlan.k_fold(len(x), 5), SearchSpace().add_int("n_components", 1, most)
+    return finetune_estimator("pls_regression", x, y, plan, space, **options)
 
 def outcome(call):
     try:
@@ -60,6 +69,13 @@ PAST = {
     "optimize(len, floats(1), n_trials=2**31 - 1, checkpoint='f')": "100000",
     "optimize(len, floats(100), n_trials=100_000, checkpoint='f')": "67108864",
     "optimize(len, floats(1), n_trials=2**31)": "ValueError: n_trials",
+    "ValidationPlan.k_fold(2**31 - 1, 5)": "n_samples = 2147483647",
+    "ValidationPlan.leave_one_out(2 * 10**7)": "n_samples = 20000000",
+    "ValidationPlan.leave_one_out(10**5).splits()": "MemoryError: the splits",
+    "select(*data(10**5, 10**5), 2, n_trials=1)": "OUT_OF_MEMORY: a copy of X",
+    "select(*data(10, 10**10), 2, n_trials=1)": "OUT_OF_MEMORY: reading 10 rows",
+    "select(*data(10, 10**4, 10**4), 2, n_trials=1)": "OUT_OF_MEMORY: n_components = 2",
+    "component_curve('pcr', *data(10**5, 50, 100))": "OUT_OF_MEMORY: 100000 predictions",
     "asked(floats(10_000), 2**31 - 1)": "OUT_OF_MEMORY",
 }
 
@@ -69,6 +85,9 @@ WITHIN = {
     "len(Optimizer.load(asked(floats(10), 100_000).save()).get_trials(99_999))": "1",
     "len(Optimizer(SearchSpace().add_categorical('p', range(10**6))).ask().params)": "1",
     "optimize(len, floats(1), n_trials=2**31 - 1, timeout_seconds=0.05).best()[1]": "1.0",
+    "select(*data(50, 20), 2**31 - 1, n_trials=2**31 - 1, timeout_seconds=0.05, sampler='ternary')"
+    ".timed_out": "True",
+    "len(component_curve('pcr', *data(50, 20), max_components=2**31 - 1).n_components)": "20",
     "optimize(len, floats(200), n_trials=100).best()[1]": "200.0",
     **{
         f"optimize(steps(9), floats(1), n_trials=20_000, sampler='random', {pruning}).ask().id": (

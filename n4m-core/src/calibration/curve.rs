@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, Array3, ArrayView3};
 
 use super::control::Watch;
 use super::engine::{Engine, Table, Tested, mean_and_spread};
+use super::memory::ensure_room;
 use super::metrics::{Baseline, Errors, check_regression};
 use super::workers::Workers;
 use super::{Control, Estimator, Samples, ValidationPlan, routes};
@@ -76,6 +77,10 @@ impl Estimator {
         let limit = self.algorithm.component_limit(rows, channels, targets).max(1);
         let estimator = Self { n_components: self.n_components.min(limit), ..*self };
         estimator.check(rows, channels, targets)?;
+        let tests: usize = plan.splits.iter().map(|split| split.test.len()).sum();
+        let count = estimator.n_components;
+        let numbers = 2.0 * (tests + plan.n_folds()) as f64 * count as f64 * targets as f64;
+        ensure_room(numbers, format_args!("{tests} predictions of each of {count} models"))?;
 
         let watch = Watch::new(
             control,

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2};
 
 use super::control::Watch;
 use super::dense::{Matrix, RowsMut, dots_fetching, vector};
+use super::memory::ensure_room;
 use super::workers::{Workers, slab_count};
 use super::{Control, Samples};
 use crate::Result;
@@ -62,6 +63,8 @@ impl LinearMap {
             "{name} has {} columns, but the model was fitted on {inputs}",
             x.columns()
         );
+        let numbers = (x.rows() as f64 + inputs as f64) * (outputs + 1) as f64;
+        ensure_room(numbers, format_args!("the results for the {} rows of {name}", x.rows()))?;
         let mut columns = Matrix::with_capacity(outputs, inputs);
         self.matrix.columns().into_iter().for_each(|column| columns.push(&column.to_vec()));
         let (unit, centre, offset) =

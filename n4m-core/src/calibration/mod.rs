@@ -11,6 +11,7 @@ mod engine;
 mod estimator;
 mod finetune;
 mod linear_map;
+mod memory;
 mod metrics;
 mod model;
 mod plan;

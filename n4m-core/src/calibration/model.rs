@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
 use super::control::Watch;
 use super::dense::{Matrix, vector};
 use super::engine::{Engine, Fold, Scaling, Table, Training};
+use super::memory::ensure_room;
 use super::routes::{self, Fit};
 use super::workers::Workers;
 use super::{Algorithm, Control, Estimator, LinearMap, Samples, ValidationPlan};
@@ -106,6 +107,9 @@ impl Estimator {
             (routes::fit(&fold, *self, None).await, fold.training)
         })?;
 
+        let (count, columns) = (self.n_components, engine.table.columns());
+        let numbers = 7.0 * count as f64 * columns as f64;
+        ensure_room(numbers, format_args!("a model with n_components = {count}"))?;
         let mut model = Model::new(self, &fit, &training, &engine.table);
         let is_finite = model.prediction.matrix.iter().all(|coefficient| coefficient.is_finite());
         ensure!(

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use super::memory::ensure_room;
 use super::workers::piece_of;
 use crate::Result;
 use crate::error::ensure;
@@ -91,12 +92,9 @@ impl ValidationPlan {
     /// Folds of nearly equal size: runs of consecutive rows, or a shuffle fixed by `seed`.
     pub fn k_fold(n_samples: usize, n_folds: usize, seed: Option<u64>) -> Result<Self> {
         check_fold_count(n_folds, n_samples, "samples")?;
-        let mut ids = Vec::new();
-        ensure!(
-            ids.try_reserve(n_samples).is_ok(),
-            OutOfMemory,
-            "n_samples is {n_samples}, more than memory holds"
-        );
+        let numbers = 2.0 * n_samples as f64 + 11.0 * n_folds as f64;
+        ensure_room(numbers, format_args!("a plan with n_samples = {n_samples}"))?;
+        let mut ids = Vec::with_capacity(n_samples);
         // The larger folds come first, as in scikit-learn's `KFold`.
         for id in 0..n_folds {
             ids.extend(std::iter::repeat_n(

@@ -9,6 +9,7 @@ use super::table::{Magnitudes, Table};
 use crate::Result;
 use crate::calibration::ValidationPlan;
 use crate::calibration::dense::{LANES, Matrix, Rows, add_lower_gram, padded, vector};
+use crate::calibration::memory::ensure_room;
 use crate::calibration::plan::others;
 use crate::calibration::workers::{Workers, piece_of, slab_count};
 
@@ -38,6 +39,8 @@ impl Grams {
         }
         let columns = table.columns();
         let slabs = slab_count(table.rows(), 16 * runs.len() * columns).max(2);
+        let numbers = (slabs * runs.len()) as f64 * (columns as f64).powi(2);
+        ensure_room(numbers, format_args!("the products of {columns} columns"))?;
         let flops = table.rows() as f64 * (columns * (columns + 32)) as f64;
         let parts = workers.map(flops, 0..slabs, |slab, workers| {
             let shares: Vec<_> =

@@ -25,6 +25,7 @@ use team::Team;
 pub(super) use training::{Scaling, Training, mean_and_spread};
 
 use super::dense::LANES;
+use super::memory::ensure_room;
 use super::routes::Path;
 use super::workers::{Workers, piece_of};
 use super::{Algorithm, Estimator, Samples, ValidationPlan, routes};
@@ -228,6 +229,13 @@ impl<'a> Engine<'a> {
         workers: Workers,
     ) -> Result<(Team<'_, 'a>, Vec<Moments>)> {
         let (table, form) = (&self.table, self.layouts[self.prepared].form);
+        let (count, targets) = (estimator.n_components, table.targets());
+        let vectors =
+            if form == Form::Dual { 0.0 } else { routes::stored_vectors(estimator, targets) };
+        let vectors =
+            (folds.len() * self.workers.threads) as f64 * (vectors + 4.0 * (targets + 4) as f64);
+        let what = format_args!("n_components = {count} of {} columns", table.columns());
+        ensure_room(vectors * table.x_width() as f64, what)?;
         let body = if let Form::Data { body } = form { body } else { 0 };
         let team = Team::new(table, self.plan, folds, self.grams.as_ref(), body, workers)?;
         let needs_y_cross = estimator.algorithm == Algorithm::PlsCanonical;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::calibration::Samples;
 use crate::calibration::dense::{Ahead, Matrix, Rows, RowsMut, padded, vectorize};
+use crate::calibration::memory::ensure_room;
 use crate::calibration::workers::{Workers, slab_count};
 use crate::error::ensure;
 
@@ -37,7 +38,13 @@ impl<'a> Table<'a> {
             x.rows(),
             y.rows()
         );
-        let width = padded(x.columns() + 1 + y.columns());
+        let (rows, channels, targets) = (x.rows(), x.columns(), y.columns());
+        let numbers = 6.0 * rows as f64 + 32.0 * (channels as f64 + targets as f64);
+        ensure_room(
+            numbers,
+            format_args!("reading {rows} rows of {channels} + {targets} columns"),
+        )?;
+        let width = padded(channels + 1 + targets);
         let mut table = Self {
             x,
             y,
@@ -175,6 +182,8 @@ impl<'a> Table<'a> {
 
     /// Reads every row, and keeps a copy of the columns from `first` on.
     pub fn scan(&mut self, first: usize, workers: Workers) -> Result<Magnitudes> {
+        let cells = self.rows() as f64 * padded(self.columns() - first) as f64;
+        ensure_room(cells, format_args!("a copy of X and Y"))?;
         let rows: Vec<usize> = (0..self.rows()).collect();
         let slab = rows.len().div_ceil(slab_count(rows.len(), TILE / 2));
         let mut copy = Matrix::unfilled(rows.len(), self.columns() - first);

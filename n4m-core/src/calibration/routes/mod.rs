@@ -82,3 +82,13 @@ pub(super) fn expected_products(estimator: &Estimator, targets: usize) -> f64 {
         _ => count,
     }
 }
+
+/// About how many vectors over the channels a fold's path holds.
+pub(super) fn stored_vectors(estimator: &Estimator, targets: usize) -> f64 {
+    let each = match predicting_alike(*estimator, targets).algorithm {
+        Algorithm::Pcr => 6,
+        Algorithm::Opls | Algorithm::SparsePls => 3 + targets,
+        _ => 2,
+    };
+    estimator.n_components as f64 * each as f64
+}
