@@ -9,6 +9,7 @@ MODULES = {
     "routes": "calibration.routes",
     "fitting": "calibration.fitting",
     "kernels": "calibration.kernels",
+    "methods": "calibration.methods",
     "everyday": "everyday",
     "width": "width",
     "interfaces": "interfaces",

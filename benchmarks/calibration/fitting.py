@@ -67,3 +67,7 @@ def rows(problems: list[Problem]) -> Iterator[list[object]]:
 
 def main() -> None:
     print_table(["Data", "n4m", "ikpls", "scikit-learn"], rows(PROBLEMS))
+
+
+if __name__ == "__main__":
+    main()

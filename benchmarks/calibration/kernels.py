@@ -46,3 +46,7 @@ def main() -> None:
     peak = float(subprocess.check_output(command.split(), cwd=ROOT))
     rows = ([name, f"{rate / 1e9:.0f}", f"{rate / peak:.0%}"] for name, rate in flop_rates())
     print_table(["Kernel", "GFLOP/s", f"Of the peak, {peak / 1e9:.0f} GFLOP/s"], rows)
+
+
+if __name__ == "__main__":
+    main()

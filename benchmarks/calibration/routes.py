@@ -34,3 +34,7 @@ def main() -> None:
     routes = ("PCR", "OPLS", "PLS_CANONICAL", "PLS_SVD", "SPARSE_PLS")
     table = (row for route in routes for row in rows(route))
     print_table(["Algorithm", "Data", "n4m", "Peer", "Its time"], table)
+
+
+if __name__ == "__main__":
+    main()

@@ -84,3 +84,7 @@ def beside_slow_peers(problems: list[Problem]) -> Iterator[list[object]]:
 def main() -> None:
     print_table(["Data", "n4m", "ikpls", "Its fastest settings"], beside_ikpls(MAIN + BETWEEN))
     print_table(["Data", "The reference", "`GridSearchCV`"], beside_slow_peers(MAIN))
+
+
+if __name__ == "__main__":
+    main()
