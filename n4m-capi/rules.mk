@@ -50,6 +50,6 @@ test-c-linking: stage-c
 # Idle worker threads are still alive at exit, so only certain leaks count.
 valgrind: $(C_PROGRAMS)
 	set -e; for program in $^; do \
-		valgrind --quiet --error-exitcode=1 --leak-check=full \
+		N4M_TEST_BRIEFLY=1 valgrind --quiet --error-exitcode=1 --leak-check=full \
 			--show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect $$program; \
 	done

@@ -34,6 +34,11 @@ impl n4m_validation_plan_s {
             None => Cow::Owned(ValidationPlan::new(rows)?),
         };
         for [train, test] in &self.pending {
+            if let Some(row) = train.iter().chain(test).find(|&&row| row < 0) {
+                return Err(invalid(format!(
+                    "an index of the plan is {row}, but none may be negative"
+                )));
+            }
             append(plan.to_mut(), train, test)?;
         }
         Ok(plan)
@@ -56,12 +61,11 @@ impl n4m_validation_plan_s {
     }
 }
 
+/// A negative index becomes one that is too large for any plan.
 fn append(plan: &mut ValidationPlan, train: &[i64], test: &[i64]) -> Result<()> {
-    let unsigned = |name, rows: &[i64]| match rows.iter().copied().min() {
-        Some(row @ ..0) => Err(invalid(format!("{name} index {row} must not be negative"))),
-        _ => Ok(rows.iter().map(|&row| usize::try_from(row).unwrap_or(usize::MAX)).collect()),
-    };
-    plan.add_fold(unsigned("train", train)?, unsigned("test", test)?).map(drop)
+    let unsigned = |&row: &i64| usize::try_from(row as u64).unwrap_or(usize::MAX);
+    plan.add_fold(train.iter().map(unsigned).collect(), test.iter().map(unsigned).collect())
+        .map(drop)
 }
 
 /// Makes a plan of no samples and no folds. Release it with `n4m_validation_plan_destroy`.

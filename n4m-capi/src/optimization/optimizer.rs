@@ -95,8 +95,11 @@ pub unsafe extern "C" fn n4m_optimizer_enqueue(
         non_null(values, "values")?;
         let (names, values) = (elements(names, n, "names")?, elements(values, n, "values")?);
         optimizer.check_queue()?;
-        let pair = |(&name, &value)| Ok((optional_text(name, "a name")?, value));
-        optimizer.enqueue_indexed(&names.iter().zip(values).map(pair).collect::<Result<Vec<_>>>()?)
+        let mut params = Vec::with_capacity(names.len());
+        for (&name, &value) in names.iter().zip(values) {
+            params.push((optional_text(name, "a name")?, value));
+        }
+        optimizer.enqueue_indexed(&params)
     })
 }
 

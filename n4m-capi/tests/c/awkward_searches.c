@@ -192,6 +192,19 @@ static void every_pruner_takes_a_long_study(void) {
     }
 }
 
+static void two_hundred_axes(n4m_sampler_kind_t sampler) {
+    n4m_search_space_t *space = int_space("x", 0, 1);
+    n4m_optimizer_t *optimizer;
+    for (int axis = 1; axis < 200; axis++) {
+        char name[16] = "y";
+        if (axis > 1) snprintf(name, sizeof name, "z%d", axis);
+        OK(n4m_search_space_add_float(space, name, 0, 1, 0, 0));
+    }
+    OK(create(space, with(sampler), &optimizer));
+    run(optimizer, bowl, 60, 0);
+    CHECK(count_within(0, 60, 0, 0) == 60);
+}
+
 static void each_log_integer_is_likelier_than_the_next(void) {
     n4m_search_space_t *space = int_space("y", 0, 0);
     n4m_optimizer_t *optimizer;
@@ -238,9 +251,14 @@ int main(void) {
         a_batch_is_spread_out(model);
     }
     nothing_is_tried_twice(N4M_SAMPLER_GA);
-    a_long_run_restarts(N4M_SAMPLER_CMAES);
-    a_long_run_restarts(N4M_SAMPLER_PSO);
-    every_pruner_takes_a_long_study();
+    /* Valgrind would take minutes over these. */
+    if (!getenv("N4M_TEST_BRIEFLY")) {
+        a_long_run_restarts(N4M_SAMPLER_CMAES);
+        a_long_run_restarts(N4M_SAMPLER_PSO);
+        every_pruner_takes_a_long_study();
+        run(on_square(N4M_SAMPLER_GP_EI), bowl, 1100, 0);
+        for (int i = 0; i < 5; i++) two_hundred_axes(LEARNERS[i]);
+    }
     each_log_integer_is_likelier_than_the_next();
     large_numbers_are_exact_or_refused();
     a_message_too_long_to_save_is_refused_when_told();

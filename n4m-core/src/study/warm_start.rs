@@ -1,6 +1,6 @@
 //! Configurations that the caller wants tried.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::Result;
 use crate::error::ensure;
@@ -12,13 +12,14 @@ pub(crate) struct WarmStart(Vec<(usize, f64)>);
 
 impl WarmStart {
     pub fn new(space: &CheckedSpace, stored: &[(&str, f64)]) -> Result<Self> {
-        let mut seen = FxHashSet::default();
-        let admit = |&(name, value): &(&str, f64)| {
+        let mut seen = FxHashSet::with_capacity_and_hasher(stored.len(), FxBuildHasher);
+        let mut values = Vec::with_capacity(stored.len());
+        for &(name, value) in stored {
             let axis = space.axis_named(name)?;
             ensure!(seen.insert(axis), InvalidArgument, "the warm start gives {name:?} twice");
-            Ok((axis, space.axes()[axis].admit(value)?))
-        };
-        stored.iter().map(admit).collect::<Result<_>>().map(Self)
+            values.push((axis, space.axes()[axis].admit(value)?));
+        }
+        Ok(Self(values))
     }
 
     /// Like [`new`](Self::new), but a choice is given as itself.

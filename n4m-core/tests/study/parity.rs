@@ -29,5 +29,6 @@ fn the_tapes_of_the_reference_that_need_no_tolerance_replay() {
         !tape["space"].to_string().contains("log_")
             && tape["columns"].as_array().unwrap().len() <= 52
     });
-    assert!(exact.map(|tape| tape::replay(&tape, 5)).count() >= 7);
+    let checkpoints: Vec<_> = exact.map(|tape| tape::replay(&tape, 5)).collect();
+    assert!(checkpoints.len() >= 7);
 }
