@@ -3,8 +3,10 @@
 use ndarray::{Array1, Array2};
 
 use super::control::Watch;
-use super::dense::{Matrix, RowsMut, dots_fetching, vector};
+use super::dense::{LANES, Matrix, RowsMut, Shifted, dots, dots_fetching, sweeps, vector};
+use super::engine::SHARED_CACHE;
 use super::memory::ensure_room;
+use super::samples::{either, row_of};
 use super::workers::{Workers, slab_count};
 use super::{Control, Samples};
 use crate::Result;
@@ -72,28 +74,37 @@ impl LinearMap {
 
         let rows: Vec<usize> = (0..x.rows()).collect();
         let slab = rows.len().div_ceil(slab_count(rows.len(), 32)).max(1);
-        // Short strips stay in the first cache, but column-major data needs long runs.
-        let strip = slab.min(if x.has_contiguous_rows() {
-            (4096 / inputs).clamp(8, 64) / 4 * 4
-        } else {
-            64
-        });
+        let body = inputs / LANES * LANES;
+        // Whole cache lines of contiguous rows are read in place; the rest goes through a tile.
+        let copied = if x.has_contiguous_rows() { body } else { 0 };
+        let strip = slab.min(if copied > 0 { (32_768 / inputs).clamp(8, 64) / 4 * 4 } else { 64 });
+        let is_beyond_cache = x.rows() * inputs > SHARED_CACHE;
         let mut mapped = Array2::zeros((rows.len(), outputs));
         let slabs = rows
             .chunks(slab)
             .zip(mapped.as_slice_mut().unwrap_or_default().chunks_mut(slab * outputs));
         let flops = rows.len() as f64 * inputs as f64 * (16 + 2 * outputs) as f64;
         let are_finite = workers.map(flops, slabs, |(rows, mapped), workers| {
-            let mut tile = Matrix::zeros(strip, inputs);
+            let mut tile = Matrix::zeros(strip, (inputs - copied).max(1));
             let mut is_finite = true;
             for (index, cells) in mapped.chunks_mut(strip * outputs).enumerate() {
                 workers.check()?;
                 let (rows, later) = rows[index * strip..].split_at(cells.len() / outputs);
-                x.read(rows, &unit, &centre, tile.view_mut());
+                let later = if is_beyond_cache { &later[..later.len().min(strip)] } else { &[] };
+                let (unit, shift) = (&unit[copied..], &centre[copied..]);
+                x.slice_columns(copied..inputs).read(rows, unit, shift, tile.view_mut());
                 cells.chunks_mut(outputs).for_each(|row| row.copy_from_slice(&offset));
-                let (tile, mut ahead) =
-                    (tile.view().rows(0..rows.len()), x.ahead(&later[..later.len().min(strip)]));
-                dots_fetching(tile, columns.view(), RowsMut { cells, stride: outputs }, &mut ahead);
+                let (tile, mut out) = (tile.view().rows(0..rows.len()), RowsMut { cells, stride: outputs });
+                let [leading, rest] = [0..body, body..columns.width()].map(|part| columns.view().columns(part));
+                match copied {
+                    0 => dots(tile, leading, out.at(0, 0)),
+                    _ => either!(&x, view => {
+                        let rows: Vec<_> = rows.iter().map(|&row| row_of(view, row)).collect();
+                        let ahead = &mut x.ahead(later).spread_over(sweeps(outputs));
+                        dots_fetching(Shifted { rows: &rows, shift: &centre }, leading, out.at(0, 0), ahead);
+                    }),
+                }
+                dots(tile.columns(body - copied..columns.width() - copied), rest, out);
                 is_finite &= vector::peak(cells).is_finite();
             }
             Ok(is_finite)

@@ -133,6 +133,12 @@ impl<'a> Samples<'a> {
     }
 }
 
+/// A row of a view whose rows are contiguous.
+#[inline(always)]
+pub(super) fn row_of<'v, T>(view: &'v ArrayView2<T>, row: usize) -> &'v [T] {
+    view.row(row).to_slice().unwrap_or_default()
+}
+
 fn peaks<T: Float>(view: &ArrayView2<T>, name: &str) -> Result<Vec<f64>> {
     // As bit patterns, infinities and NaN exceed every finite magnitude.
     let peaks = view.fold_axis(Axis(0), 0, |peak, &cell| cell.into().abs().to_bits().max(*peak));
@@ -157,7 +163,7 @@ fn read_by_row<T: Float>(
     out: RowsMut,
 ) {
     vectorize!(for (&row, out) in rows.iter().zip(out.cells.chunks_mut(out.stride)) {
-        let cells = view.row(row).to_slice().unwrap_or_default();
+        let cells = row_of(view, row);
         for (((out, &cell), unit), shift) in out.iter_mut().zip(cells).zip(unit).zip(shift) {
             *out = cell.into() * unit - shift;
         }

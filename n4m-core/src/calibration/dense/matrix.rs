@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Ahead, add_products, dots, spare, vector};
+use super::buffer::Buffer;
+use super::{Ahead, add_products, dots, vector};
 
 /// The numbers in one cache line, and in the widest vector register.
 pub const LANES: usize = 8;
@@ -14,7 +15,7 @@ pub fn padded(columns: usize) -> usize {
 
 /// An aligned matrix that can grow by rows.
 pub struct Matrix {
-    buffer: Vec<f64>,
+    buffer: Buffer,
     start: usize,
     count: usize,
     width: usize,
@@ -33,8 +34,7 @@ impl Matrix {
         let width = padded(columns);
         // Rows a power of two apart would compete for the same cache sets.
         let stride = if width.is_multiple_of(8 * LANES) { width + LANES } else { width };
-        let len = count * stride + LANES;
-        let buffer = spare::take(len).unwrap_or_else(|| vec![0.0; len]);
+        let buffer = Buffer::take(count * stride + LANES);
         let start = buffer.as_ptr().addr().wrapping_neg() / size_of::<f64>() % LANES;
         Self { buffer, start, count, width, stride }
     }
@@ -177,7 +177,7 @@ impl Clone for Matrix {
 
 impl Drop for Matrix {
     fn drop(&mut self) {
-        spare::give(std::mem::take(&mut self.buffer));
+        self.buffer.give_back();
     }
 }
 

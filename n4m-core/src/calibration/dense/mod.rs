@@ -2,10 +2,10 @@
 //! nothing that must replay may use it.
 
 mod ahead;
+mod buffer;
 mod kernels;
 mod matrix;
 mod singular;
-mod spare;
 mod tridiagonal;
 pub(super) mod vector;
 

@@ -49,7 +49,7 @@ impl Grams {
                 shares.iter().map(|_| Matrix::zeros(columns, columns)).collect();
             let mut magnitudes = Magnitudes::new(table);
             table.in_turn(&shares, workers, |group, tile, ahead| {
-                tile.iter().for_each(|row| magnitudes.add(row));
+                tile.iter().for_each(|row| magnitudes.add(0, row));
                 add_lower_gram(tile, columns, lowers[group].view_mut(), ahead);
             })?;
             Ok((lowers, magnitudes))

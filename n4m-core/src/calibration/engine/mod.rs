@@ -15,7 +15,8 @@ mod training;
 use std::ops::{Range, RangeInclusive};
 
 use grams::Grams;
-use layout::{Form, Layout, SHARED_CACHE};
+pub(super) use layout::SHARED_CACHE;
+use layout::{Form, Layout};
 use lockstep::BELOW_GRAM_FLOOR;
 pub(super) use lockstep::{Fold, GRAM_FLOOR};
 use moments::Moments;

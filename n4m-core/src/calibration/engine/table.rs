@@ -9,6 +9,7 @@ use crate::Result;
 use crate::calibration::Samples;
 use crate::calibration::dense::{Ahead, Matrix, Rows, RowsMut, padded, vectorize};
 use crate::calibration::memory::ensure_room;
+use crate::calibration::samples::{Float, either, row_of};
 use crate::calibration::workers::{Workers, slab_count};
 use crate::error::ensure;
 
@@ -111,7 +112,7 @@ impl<'a> Table<'a> {
             Some(copy) => {
                 tile.iter_mut().zip(rows).for_each(|(out, &row)| out.copy_from_slice(copy.row(row)))
             }
-            None => self.read(rows, tile.view_mut()),
+            None => self.read(rows, 0, tile.view_mut()),
         }
         tile.view().rows(0..rows.len())
     }
@@ -145,10 +146,7 @@ impl<'a> Table<'a> {
         mut visit: impl FnMut(usize, Rows, &mut Ahead),
     ) -> Result<()> {
         let longest = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
-        // A tile should stay in the cache of its core, but column-major data needs long runs.
-        let is_gathered_by_row = self.x.has_contiguous_rows() || self.whole_copy().is_some();
-        let height =
-            if is_gathered_by_row { (TILE * 512 / self.columns()).clamp(6, TILE) } else { TILE };
+        let height = self.tile_height();
         let mut tile = Matrix::unfilled(longest.min(height), self.columns());
         let round = |turn| {
             lists
@@ -165,19 +163,23 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    fn read(&self, rows: &[usize], mut out: RowsMut) {
+    /// A tile should stay in the cache of its core, but column-major data needs long runs.
+    fn tile_height(&self) -> usize {
+        let is_gathered_by_row = self.x.has_contiguous_rows() || self.whole_copy().is_some();
+        if is_gathered_by_row { (TILE * 512 / self.columns()).clamp(6, TILE) } else { TILE }
+    }
+
+    /// Writes the columns from `first` on, which is at most the column of ones.
+    fn read(&self, rows: &[usize], first: usize, mut out: RowsMut) {
         let (ones, targets) = (self.channels(), self.target_columns());
-        self.x.read(rows, &self.unit, &self.shift, out.at(0, 0));
+        let (unit, shift) = (&self.unit, &self.shift);
+        self.x.slice_columns(first..ones).read(rows, &unit[first..], &shift[first..], out.at(0, 0));
         for row in out.cells.chunks_mut(out.stride).take(rows.len()) {
-            row[ones] = 1.0;
-            row[targets.end..self.unit.len()].fill(0.0);
+            row[ones - first] = 1.0;
+            row[targets.end - first..unit.len() - first].fill(0.0);
         }
-        self.y.read(
-            rows,
-            &self.unit[targets.clone()],
-            &self.shift[targets.clone()],
-            out.at(0, targets.start),
-        );
+        let (unit, shift) = (&unit[targets.clone()], &shift[targets.clone()]);
+        self.y.read(rows, unit, shift, out.at(0, targets.start - first));
     }
 
     /// Reads every row, and keeps a copy of the columns from `first` on.
@@ -188,16 +190,20 @@ impl<'a> Table<'a> {
         let slab = rows.len().div_ceil(slab_count(rows.len(), TILE / 2));
         let mut copy = Matrix::unfilled(rows.len(), self.columns() - first);
         let flops = 16.0 * rows.len() as f64 * self.columns() as f64;
+        let height = self.tile_height();
         let slabs = rows.chunks(slab).zip(copy.view_mut().chunks(slab));
         let sums = workers.map(flops, slabs, |(rows, out), workers| {
-            let (mut magnitudes, mut places) =
-                (Magnitudes::new(self), out.cells.chunks_mut(out.stride));
-            self.in_turn(&[rows], workers, |_, tile, _| {
-                for (row, place) in tile.iter().zip(&mut places) {
-                    magnitudes.add(row);
-                    place[..row.len() - first].copy_from_slice(&row[first..]);
+            let mut magnitudes = Magnitudes::new(self);
+            for (rows, mut out) in rows.chunks(height).zip(out.chunks(height)) {
+                workers.check()?;
+                self.read(rows, first, out.at(0, 0));
+                for (&row, copied) in rows.iter().zip(out.cells.chunks(out.stride)) {
+                    if first > 0 {
+                        either!(&self.x, view => magnitudes.add(0, &row_of(view, row)[..first]));
+                    }
+                    magnitudes.add(first, copied);
                 }
-            })?;
+            }
             Ok(magnitudes)
         })?;
         (self.copy, self.copied_from) = (Some(copy), first);
@@ -243,13 +249,14 @@ impl Magnitudes {
 
     pub fn total(table: &Table, parts: impl IntoIterator<Item = Self>) -> Self {
         let mut total = Self::new(table);
-        parts.into_iter().for_each(|part| total.add(&part.0));
+        parts.into_iter().for_each(|part| total.add(0, &part.0));
         total
     }
 
-    pub fn add(&mut self, row: &[f64]) {
-        vectorize!(for (sum, cell) in self.0.iter_mut().zip(row) {
-            *sum += cell.abs();
+    /// Adds the cells of a row from column `first` on.
+    pub fn add<T: Float>(&mut self, first: usize, cells: &[T]) {
+        vectorize!(for (sum, &cell) in self.0[first..].iter_mut().zip(cells) {
+            *sum += cell.into().abs();
         });
     }
 

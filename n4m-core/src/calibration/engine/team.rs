@@ -16,7 +16,7 @@ use crate::calibration::dense::{
     Ahead, Broad, Matrix, Rows, Shifted, add_products, add_products_fetching, dots, dots_fetching,
     sweeps,
 };
-use crate::calibration::samples::either;
+use crate::calibration::samples::{either, row_of};
 use crate::calibration::workers::{Workers, piece_of, slab_count};
 use crate::calibration::{Samples, ValidationPlan};
 
@@ -156,7 +156,7 @@ impl<'a, 'data> Team<'a, 'data> {
                 continue;
             }
             either!(&table.x, view => {
-                let row = |offset: usize| view.row((places.start + offset).min(places.end - 1)).to_slice().unwrap_or_default();
+                let row = |offset: usize| row_of(view, (places.start + offset).min(places.end - 1));
                 let rows: [_; STRIP] = std::array::from_fn(row);
                 pass.add(Shifted { rows: &rows[..places.len()], shift: &table.shift }, rest, trainers, ahead);
             });
