@@ -109,7 +109,7 @@ def test_n_trials_is_a_total(path):
     assert story(saved(path)) == story(study)
 
 
-@pytest.mark.parametrize(("trial_seconds", "saves"), [(30.0, 100), (1.0, 3)])
+@pytest.mark.parametrize(("trial_seconds", "saves"), [(60.0, 100), (1.0, 2)])
 def test_saving_follows_slow_trials_and_takes_little_of_the_time(
     trial_seconds, saves, path, monkeypatch
 ):

@@ -14,7 +14,7 @@ from n4m._native import MAX_CHECKPOINT_BYTES, FileLock, Optimizer
 
 # A save is due once this many times its last cost has passed. With the growth of the study and the
 # last save, that keeps saving under 5% of a run.
-_WORK_PER_SAVE = 30
+_WORK_PER_SAVE = 40
 
 _held: weakref.WeakSet[FileLock] = weakref.WeakSet()
 
