@@ -39,7 +39,7 @@ impl Grams {
         }
         let columns = table.columns();
         let slabs = slab_count(table.rows(), 16 * runs.len() * columns).max(2);
-        let numbers = (slabs * runs.len()) as f64 * (columns as f64).powi(2);
+        let numbers = (slabs * runs.len()) as f64 * columns as f64 * columns as f64;
         ensure_room(numbers, format_args!("the products of {columns} columns"))?;
         let flops = table.rows() as f64 * (columns * (columns + 32)) as f64;
         let parts = workers.map(flops, 0..slabs, |slab, workers| {

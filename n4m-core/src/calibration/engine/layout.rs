@@ -111,7 +111,7 @@ impl Layout {
     pub fn dual_form(table: &Table, plan: &ValidationPlan, products: f64) -> Option<Self> {
         let (rows, channels) = (table.rows() as f64, table.channels() as f64);
         // Square blocks run closer to the peak rate than the thin ones of the other forms.
-        let factor = 0.8 * rows * channels * (rows + 32.0) + 2.0 * rows.powi(3);
+        let factor = 0.8 * rows * channels * (rows + 32.0) + 2.0 * rows * rows * rows;
         let product = (12.0 * rows + 2.0 * VECTOR_FLOPS) * rows;
         let flops = plan.n_folds() as f64 * (factor + products * product);
         (channels >= 2.0 * rows && plan.least_train_len() >= 2).then_some(Self {

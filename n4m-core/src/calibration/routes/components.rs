@@ -76,7 +76,8 @@ impl Components {
         let raw_energy = vector::weighted_squares(&score.rotation, &fold.x.raw_squares);
         let noise = f64::EPSILON * f64::EPSILON * fold.channels as f64 * raw_energy;
         let mut targets = covariances.iter().zip(&fold.y.raw_squares);
-        let is_real = targets.any(|(covariance, squares)| covariance.powi(2) > noise * squares);
+        let is_real =
+            targets.any(|(covariance, squares)| covariance * covariance > noise * squares);
         if is_real {
             self.take_out(&score, covariances);
         }
