@@ -86,7 +86,8 @@ def ikpls(problem: Problem, backend: str) -> Timing:
     # Algorithm 2 forms X'X and algorithm 1 does not: far from square, only one can win.
     algorithms = [1] * (problem.rows < 20 * problem.channels)
     algorithms += [2] * (problem.channels < 8 * problem.rows)
-    kinds = {"plain": Plain, "fast": Fast}
+    # The plain class gives wrong scores when its folds run in threads.
+    kinds = {"fast": Fast} if backend == "threading" else {"plain": Plain, "fast": Fast}
     return fastest_setting(
         {
             f"{name} {algorithm}, {backend}": partial(curve, kinds[name], algorithm)
