@@ -5,7 +5,7 @@ BIN := .venv/bin
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 CARGO_TEST := cargo test --workspace --exclude n4m-python
 
-.PHONY: build demo test test-wheel test-installs lint format bench fuzz clean
+.PHONY: build demo test-binaries test test-wheel test-installs lint format bench fuzz clean
 
 .venv/ready: requirements-dev.txt
 	$(PYTHON) -m venv .venv
@@ -22,6 +22,9 @@ build: .venv/ready
 
 demo: build
 	$(BIN)/python examples/tecator.py
+
+test-binaries:
+	$(CARGO_TEST) --no-run
 
 # The C library installs on Linux alone.
 test: build $(if $(filter Linux,$(shell uname)),test-c)

@@ -27,8 +27,11 @@ from n4m.model_selection import (
 
 RUST, C = ROOT / "target/release/interfaces", ROOT / "target/c/bin/interfaces"
 NAMES = [f"x{axis}" for axis in range(10)]
-PATIENCE = 15
+# Times differ from one process to the next, so each figure is the least of several.
+ROUNDS, BUDGET, PATIENCE = 3, 0.2, 15
 
+# These get a checkpoint as their input, and its size as their second number.
+ON_A_STUDY = ("get_trials", "save", "load")
 # A job with its two numbers, as the programs in native/ take them.
 CASES = [
     ("loop", 100, Sampler.RANDOM),
@@ -40,7 +43,7 @@ CASES = [
     ("plan", 100, 5),
     ("plan", 2_000, 2_000),
     ("plan", 1_000_000, 10),
-    *((job, n, 0) for job in ("enqueue", "get_trials", "save", "load") for n in (100, 100_000)),
+    *((job, n, 0) for job in ("enqueue", *ON_A_STUDY) for n in (100, 100_000)),
 ]
 TITLES = {
     "loop": "ask, read, tell: {n:,} trials of {m.name}",
@@ -96,26 +99,28 @@ def in_python(job: str, n: int, m: int) -> tuple[Callable[[], float], bytes]:
         "save": lambda: len(optimizer.save()),
         "load": lambda: Optimizer.load(saved).best()[1],
     }
-    return jobs[job], b""
+    return jobs[job], saved
 
 
 def row(job: str, n: int, m: int) -> list[str]:
     call, given = in_python(job, n, m)
-    python, expected = fastest(call, budget=0.5)
+    expected = call()
 
     def native(program: Path, library: Path | str = "", check: bool = True) -> float:
         environment = os.environ | {"LD_LIBRARY_PATH": str(library)}
-        command = [program, job, f"{n}", f"{m:d}"]
+        command = [program, job, f"{n}", f"{len(given) if job in ON_A_STUDY else m:d}", f"{BUDGET}"]
         printed = subprocess.check_output(command, input=given, env=environment, timeout=PATIENCE)
         seconds, result = map(float, printed.split())
         assert not check or math.isclose(result, expected, rel_tol=1e-9), (command, result)
         return seconds
 
-    rust, c = native(RUST), native(C)
+    rounds = [(fastest(call, BUDGET)[0], native(RUST), native(C)) for _ in range(ROUNDS)]
+    python, rust, c = map(min, zip(*rounds, strict=True))
     (reference,) = Path(PEERS).parents[1].glob("lib/*/site-packages/n4m/lib")
     try:
         # Its tpe proposes other trials, and so finds another best.
-        theirs = native(C, reference, check=job != "select" and m is not Sampler.TPE)
+        same = job != "select" and m is not Sampler.TPE
+        theirs = min(native(C, reference, check=same) for _ in range(ROUNDS))
         beside = [duration(theirs), f"{theirs / c:,.1f}x"]
     except subprocess.TimeoutExpired:
         beside = [f"over {PATIENCE} s", ""]

@@ -1,4 +1,5 @@
-/* `interfaces JOB N M` prints the least time of a job, and its result. interfaces.py has the jobs. */
+/* `interfaces JOB N M SECONDS` repeats a job of interfaces.py, and prints its least time and its
+ * result. */
 #define _POSIX_C_SOURCE 200809L
 #include <math.h>
 #include <stdio.h>
@@ -17,7 +18,9 @@ static const char *NAMES[AXES] = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"
 static int64_t n, m, folds, *splits;
 static n4m_context_t *ctx;
 static n4m_optimizer_t *finished;
-static n4m_matrix_view_t saved, x, y;
+static n4m_matrix_view_t x, y;
+static uint8_t *saved;
+static double budget;
 
 static n4m_optimizer_t *study(n4m_sampler_kind_t sampler, int64_t trials) {
     n4m_search_space_t *space;
@@ -135,7 +138,7 @@ static double save(void) {
 
 static double load(void) {
     n4m_optimizer_t *optimizer;
-    MUST(n4m_optimizer_load(ctx, saved.data, 8 * saved.cols, &optimizer));
+    MUST(n4m_optimizer_load(ctx, saved, m, &optimizer));
     return take_best(optimizer);
 }
 
@@ -159,16 +162,17 @@ static int time_job(double (*job)(void)) {
         double start = now();
         result = job();
         least = fmin(least, now() - start);
-    } while (now() - begun < 0.5);
+    } while (now() - begun < budget);
     printf("%.17g %.17g\n", least, result);
     return 0;
 }
 
 int main(int count, char **arguments) {
-    if (count != 4) return 2;
+    if (count != 5) return 2;
     const char *job = arguments[1];
     n = atol(arguments[2]);
     m = atol(arguments[3]);
+    budget = atof(arguments[4]);
     MUST(n4m_context_create(&ctx));
     if (!strcmp(job, "loop")) return time_job(loop);
     if (!strcmp(job, "enqueue")) return time_job(enqueue);
@@ -182,9 +186,7 @@ int main(int count, char **arguments) {
         split(5);
         return time_job(selection);
     }
-    n4m_array_t *array;
-    finished = study(N4M_SAMPLER_RANDOM, n);
-    MUST(n4m_optimizer_save(finished, &array));
-    MUST(n4m_array_view(array, &saved));
+    saved = malloc(m);
+    MUST(n4m_optimizer_load(ctx, saved, fread(saved, 1, m, stdin), &finished));
     return time_job(!strcmp(job, "get_trials") ? get_trials : !strcmp(job, "save") ? save : load);
 }

@@ -1,4 +1,5 @@
-//! `interfaces JOB N M` prints the least time of a job, and its result. `interfaces.py` has the jobs.
+//! `interfaces JOB N M SECONDS` repeats a job of `interfaces.py`, and prints its least time and its
+//! result.
 
 use std::error::Error;
 use std::io::{Read, stdin};
@@ -62,19 +63,22 @@ fn select(x: &Array2<f64>, y: &Array1<f64>, splits: &Splits) -> Result<f64> {
     Ok(search.run(x, y, &plan(y.len(), splits)?, &space, Control::default())?.best_score)
 }
 
-fn read_floats(count: usize) -> std::io::Result<Vec<f64>> {
-    let mut bytes = vec![0; 8 * count];
-    stdin().read_exact(&mut bytes)?;
-    Ok(bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect())
+fn read(count: usize) -> std::io::Result<Vec<u8>> {
+    let mut bytes = vec![0; count];
+    stdin().read_exact(&mut bytes).map(|()| bytes)
 }
 
-fn time(job: impl Fn() -> Result<f64>) -> Result<()> {
+fn read_floats(count: usize) -> std::io::Result<Vec<f64>> {
+    Ok(read(8 * count)?.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect())
+}
+
+fn repeat(budget: f64, job: impl Fn() -> Result<f64>) -> Result<()> {
     let (begun, mut least) = (Instant::now(), f64::INFINITY);
     loop {
         let start = Instant::now();
         let result = job()?;
         least = least.min(start.elapsed().as_secs_f64());
-        if begun.elapsed().as_secs_f64() > 0.5 {
+        if begun.elapsed().as_secs_f64() > budget {
             println!("{least} {result}");
             return Ok(());
         }
@@ -84,25 +88,26 @@ fn time(job: impl Fn() -> Result<f64>) -> Result<()> {
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().collect();
     let (n, m): (usize, usize) = (arguments[2].parse()?, arguments[3].parse()?);
+    let budget = arguments[4].parse()?;
     Ok(match &*arguments[1] {
-        "loop" => time(|| best(&study(Sampler::from_code(m as i32)?, n)?)),
-        "enqueue" => time(|| enqueue(n)),
+        "loop" => repeat(budget, || best(&study(Sampler::from_code(m as i32)?, n)?)),
+        "enqueue" => repeat(budget, || enqueue(n)),
         "plan" => {
             let splits = splits(n, m);
-            time(|| Ok(plan(n, &splits)?.n_folds() as f64))
+            repeat(budget, || Ok(plan(n, &splits)?.n_folds() as f64))
         }
         "select" => {
             let x = Array2::from_shape_vec((n, m), read_floats(n * m)?)?;
             let (y, splits) = (read_floats(n)?.into(), splits(n, 5));
-            time(|| select(&x, &y, &splits))
+            repeat(budget, || select(&x, &y, &splits))
         }
         job => {
-            let optimizer = study(Sampler::Random, n)?;
-            let saved = optimizer.save()?;
+            let saved = read(m)?;
+            let optimizer = Optimizer::load(&saved)?;
             match job {
-                "get_trials" => time(|| Ok(optimizer.trace(0)?.trials().len() as f64)),
-                "save" => time(|| Ok(optimizer.save()?.len() as f64)),
-                _ => time(|| best(&Optimizer::load(&saved)?)),
+                "get_trials" => repeat(budget, || Ok(optimizer.trace(0)?.trials().len() as f64)),
+                "save" => repeat(budget, || Ok(optimizer.save()?.len() as f64)),
+                _ => repeat(budget, || best(&Optimizer::load(&saved)?)),
             }
         }
     }?)
