@@ -35,6 +35,11 @@ impl SplitMix64 {
         (self.word() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// One of `items`, which must not be empty: the earlier, the likelier.
+    pub fn early<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[(items.len() as f64 * self.unit() * self.unit()) as usize]
+    }
+
     /// A uniform draw from `0..count`, which must not be empty.
     pub fn below(&mut self, count: usize) -> usize {
         ((self.unit() * count as f64) as usize).min(count - 1)

@@ -52,3 +52,16 @@ fn so_can_whatever_loads_from_the_files_of_other_releases() {
     let seeds: Vec<_> = paths.map(|path| checkpoint::payload(&fs::read(path).unwrap())).collect();
     check_patched(checkpoint::check, &seeds);
 }
+
+#[test]
+fn so_can_whatever_loads_with_extreme_numbers_in_the_state_of_its_sampler() {
+    for path in files("parity/hpo/checkpoints", "n4mopt") {
+        let payload = checkpoint::payload(&fs::read(path).unwrap());
+        for float in [f64::NAN, f64::NEG_INFINITY, f64::MAX, -18.0, -0.0, 5e-324, 1.0, 5.0] {
+            // The state ends the payload.
+            for patch in (1..=12).map(|count| float.to_le_bytes().repeat(count)) {
+                checkpoint::check(&[&payload[..payload.len() - patch.len()], &patch].concat());
+            }
+        }
+    }
+}

@@ -1,10 +1,12 @@
 //! Bayesian optimization with a Gaussian process and expected improvement (Jones, Schonlau and
 //! Welch, 1998).
 
+mod region;
 mod surrogate;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
+use region::Region;
 use surrogate::{LOG_BOUNDS, Surrogate};
 
 use super::model::{Archive, Cloud, Metric, Step};
@@ -18,18 +20,34 @@ use crate::math::{SplitMix64, exp, ln};
 use crate::space::CheckedSpace;
 use crate::study::{History, TrialStatus};
 
+/// The share of asks that search the whole cube, and not the region around the best trial.
+const GLOBAL: f64 = 0.2;
+
+/// The highest improvement is sought with one wide cloud, then this many ever closer ones around
+/// the leading candidates.
+const REFINEMENTS: usize = 4;
+const LEADERS: usize = 6;
+
+/// Widens the posterior, which is too sure of itself: it takes the length scales as known.
+const BOLDNESS: f64 = 1.45;
+
+/// How many of the latest trials are searched for failures to avoid.
+const FAILURE_WINDOW: usize = 256;
+
+/// What a candidate loses outside the region, and near a failure. Either still beats no candidate.
+const OUTSIDE: f64 = 1e3;
+const NEAR_FAILURE: f64 = 1e6;
+
 pub(super) struct GpEi {
     startup_trials: usize,
     archive: Archive,
     surrogate: Surrogate,
     cloud: Cloud,
-    /// By dimension: the size of a step in the search for the highest improvement.
-    widths: Vec<f64>,
     /// The best candidates so far, best first, with their scores.
     leaders: Vec<(f64, Vec<f64>)>,
     plain: Metric,
     posterior: Matrix,
-    region: Vec<(f64, f64)>,
+    region: Region,
 }
 
 impl GpEi {
@@ -37,63 +55,30 @@ impl GpEi {
         let archive = Archive::new(space);
         Self {
             startup_trials,
-            surrogate: Surrogate::new(&archive),
-            cloud: Cloud::default(),
-            widths: vec![0.0; archive.cube.len()],
+            surrogate: Surrogate::new(&archive.cube),
+            cloud: Cloud::new(&archive.cube),
             leaders: Vec::new(),
             plain: archive.cube.metric(true),
             posterior: Matrix::default(),
-            region: Vec::new(),
+            region: Region::default(),
             archive,
-        }
-    }
-
-    /// Bounds the search to a box around the best trial, as wide as the good trials are spread.
-    fn choose_region(&mut self, global: bool) {
-        let archive = &self.archive;
-        let good =
-            archive.elite.top((4.0_f64 + 0.05_f64 * archive.judged as f64).min(25.0) as usize);
-        let best = archive.point(good[0].1);
-        let floor = 0.05_f64 * exp(1.0_f64 * ln(30.0 / archive.judged as f64));
-        let (mut mean, mut logs, mut count) = (0.0, 0.0, 1e-9);
-        for (d, dimension) in archive.cube.dimensions.iter().enumerate() {
-            self.widths[d] =
-                archive.spread(d, good.iter().map(|&(_, id)| (id, 1.0))).unwrap_or(0.1);
-            if !dimension.nominal {
-                mean += self.widths[d];
-                logs += self.surrogate.logs[d];
-                count += 1.0;
-            }
-        }
-        self.region.clear();
-        let pool = 0.5_f64;
-        for (d, dimension) in archive.cube.dimensions.iter().enumerate() {
-            let stretch = exp(0.5_f64 * (self.surrogate.logs[d] - logs / count));
-            let variance = (1.0 - pool) * self.widths[d]
-                + (pool * mean / count + floor * floor) * stretch * stretch;
-            let radius = if global { 1.0_f64 } else { 1.5_f64 * variance.sqrt() }
-                .max(1.2_f64 / dimension.count)
-                .min(1.0);
-            let free = dimension.nominal || best[d].is_nan();
-            self.region.push(if free { (0.0, 1.0) } else { (best[d] - radius, best[d] + radius) });
-            self.widths[d] = if dimension.nominal { 0.3_f64 } else { (radius * 0.5).min(0.25) };
         }
     }
 
     /// The first cloud: around the best trials at many scales, and anywhere.
     fn draw_widely(&mut self, global: bool, rng: &mut SplitMix64) {
         let Self { archive, cloud, .. } = self;
-        cloud.reset(&archive.cube, 192.0_f64 as usize);
-        let (good, mut centre) = (archive.elite.top(if global { 16 } else { 4 }), Vec::new());
+        cloud.reset(&archive.cube, 192);
+        let mut centre = Vec::new();
         for index in 0..cloud.len() {
             if global && index % 3 == 0 {
                 cloud.place_anywhere(index, rng);
                 continue;
             }
-            let parent = good[(good.len() as f64 * rng.unit() * rng.unit()) as usize].1;
+            let parent = archive.elite.favourite(if global { 16 } else { 4 }, rng);
             archive.centre(parent, &archive.elite, rng, &mut centre);
-            let rate = if index % 2 == 0 { 1.0 } else { 2.0_f64 / centre.len() as f64 };
-            let scale = 1.5 * exp(-3.0_f64 * rng.unit() * rng.unit());
+            let rate = if index % 2 == 0 { 1.0 } else { 2.0 / centre.len() as f64 };
+            let scale = 1.5 * exp(-3.0 * rng.unit() * rng.unit());
             cloud.place(index, centre.iter().copied(), Step { scale, rate });
         }
     }
@@ -101,16 +86,14 @@ impl GpEi {
     /// A later cloud: around and between the leaders.
     fn draw_closely(&mut self, reach: f64, rng: &mut SplitMix64) {
         let Self { archive, cloud, leaders, .. } = self;
-        cloud.reset(&archive.cube, 48.0_f64 as usize);
+        cloud.reset(&archive.cube, 48);
         for index in 0..cloud.len() {
-            let mut leader =
-                || &leaders[(leaders.len() as f64 * rng.unit() * rng.unit()) as usize].1;
-            let (one, other) = (leader(), leader());
+            let (one, other) = (&rng.early(leaders).1, &rng.early(leaders).1);
             let blend = if index % 2 == 0 { 0.0 } else { 0.5 };
             let dimensions = archive.cube.dimensions.iter().zip(one.iter().zip(other));
             let centre =
                 dimensions.map(|(d, (&a, &b))| if d.nominal { a } else { a + blend * (b - a) });
-            let rate = if index % 4 < 2 { 1.0 } else { 2.0_f64 / one.len() as f64 };
+            let rate = if index % 4 < 2 { 1.0 } else { 2.0 / one.len() as f64 };
             cloud.place(index, centre, Step { scale: reach * exp(-2.5 * rng.unit()), rate });
         }
     }
@@ -120,14 +103,13 @@ impl GpEi {
         let process = &mut self.surrogate.process;
         process.predict(candidates, true, &mut self.posterior);
         let best = process.incumbent();
-        let boldness = 1.0_f64;
         let posterior = self.posterior.row(0).iter().zip(self.posterior.row(1));
         for (score, (mean, deviation)) in scores.iter_mut().zip(posterior) {
-            *score = log_improvement(best - mean, boldness * deviation);
+            *score = log_improvement(best - mean, BOLDNESS * deviation);
         }
-        for (d, &(low, high)) in self.region.iter().enumerate() {
+        for (d, &(low, high)) in self.region.bounds.iter().enumerate() {
             for (score, &x) in scores.iter_mut().zip(candidates.row(d)) {
-                *score = if x < low || x > high { *score - 1e3 } else { *score };
+                *score = if x < low || x > high { *score - OUTSIDE } else { *score };
             }
         }
         dispatch!(level(), simd => self.avoid_failures(simd, history));
@@ -135,10 +117,10 @@ impl GpEi {
     }
 
     /// A failure says nothing of the loss, so it stays out of the process. Instead, candidates
-    /// fall behind unless their nearest trial is clearly one that did not fail.
+    /// fall behind unless they are twice as far from every failure as from some other trial.
     #[simd]
     fn avoid_failures<S: Simd>(&mut self, simd: S, history: &History) {
-        let latest = &history.ended()[history.ended().len().saturating_sub(256)..];
+        let latest = &history.ended()[history.ended().len().saturating_sub(FAILURE_WINDOW)..];
         let failed = |id: usize| history.entries()[id].status == TrialStatus::Failed;
         if !latest.iter().any(|&id| failed(id)) {
             return;
@@ -160,14 +142,13 @@ impl GpEi {
         for (score, (success, failure)) in
             scores.iter_mut().zip(nearest.row(1).iter().zip(nearest.row(2)))
         {
-            if 2.0_f64 * success > *failure {
-                *score -= 1e6;
+            if 4.0 * success > *failure {
+                *score -= NEAR_FAILURE;
             }
         }
     }
 
     fn update_leaders(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {
-        const LEADERS: usize = 6;
         for _ in 0..LEADERS {
             let all = 0..self.cloud.len();
             let Some((index, score)) =
@@ -195,18 +176,19 @@ impl Proposer for GpEi {
         self.surrogate.fit(&self.archive, history);
         let running = self.archive.running(history).map(|id| self.archive.point(id));
         self.surrogate.process.believe(running);
-        let global = (request.id() as f64 * 0.618_033_988_75).fract() < 0.25_f64;
-        self.choose_region(global);
+        // Multiples of the golden ratio space the global asks evenly.
+        let global = (request.id() as f64 * 0.618_033_988_75).fract() < GLOBAL;
+        self.region.fit(&self.archive, &self.surrogate.logs, global, &mut self.cloud.widths);
         self.leaders.clear();
-        let mut reach = 1.0_f64;
-        for _ in 0..6.0_f64 as usize {
+        let mut reach = 1.0;
+        for _ in 0..=REFINEMENTS {
             if self.leaders.is_empty() {
                 self.draw_widely(global, rng);
             } else {
                 self.draw_closely(reach, rng);
-                reach *= 0.7_f64;
+                reach *= 0.7;
             }
-            self.cloud.scatter(request, &self.archive.cube, &self.widths, rng);
+            self.cloud.scatter(request, &self.archive.cube, rng);
             self.score(history);
             self.update_leaders(request, rng, point);
         }

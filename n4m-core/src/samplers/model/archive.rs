@@ -15,6 +15,21 @@ use crate::study::{History, TrialStatus};
 /// How many of the latest trials are searched for running ones to keep clear of.
 const RUNNING_WINDOW: usize = 128;
 
+/// A start-up trial keeps away from this many before it, and so many are drawn inward.
+const DESIGN: usize = 10;
+
+/// The variance assumed of a dimension that is active in none of the trials at hand.
+const UNKNOWN_SPREAD: f64 = 0.05;
+
+/// Sorts (loss, id) best first. The later of two equals leads, so a search drifts across a plateau.
+pub(crate) fn rank(trials: &mut [(f64, usize)]) {
+    trials.sort_unstable_by(order);
+}
+
+fn order(a: &(f64, usize), b: &(f64, usize)) -> std::cmp::Ordering {
+    a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))
+}
+
 /// The best completed trials as (loss, id), best first.
 #[derive(Debug, Default)]
 pub(crate) struct Elite(Vec<(f64, usize)>);
@@ -23,11 +38,7 @@ impl Elite {
     const CAPACITY: usize = 64;
 
     pub fn offer(&mut self, loss: f64, id: usize) {
-        // The later of two equals ranks first, which lets a search drift across a plateau.
-        let later = 1.0_f64 > 0.5;
-        let rank = self
-            .0
-            .partition_point(|&(other, i)| other < loss || (other == loss && (i > id) == later));
+        let rank = self.0.partition_point(|other| order(other, &(loss, id)).is_lt());
         if rank < Self::CAPACITY {
             self.0.truncate(Self::CAPACITY - 1);
             self.0.insert(rank, (loss, id));
@@ -36,6 +47,11 @@ impl Elite {
 
     pub fn top(&self, count: usize) -> &[(f64, usize)] {
         &self.0[..count.min(self.0.len())]
+    }
+
+    /// One of the `count` best trials, the better the likelier. There must be one.
+    pub fn favourite(&self, count: usize, rng: &mut SplitMix64) -> usize {
+        rng.early(self.top(count)).1
     }
 }
 
@@ -104,25 +120,35 @@ impl Archive {
             let x = &mut centre[switch.child];
             if x.is_nan() {
                 let donated = donors.top(32).iter().map(|&(_, id)| self.point(id)[switch.child]);
-                let skipped = rng.below(6.59_f64 as usize);
+                let skipped = rng.below(8);
                 *x = donated.filter(|x| !x.is_nan()).nth(skipped).unwrap_or_else(|| rng.unit());
             }
         }
     }
 
-    /// The mean and variance of a dimension over the weighted trials in which it is active, or
-    /// for a nominal one the chance that two of them differ. `None` if there are no such trials.
-    pub fn spread(
+    /// The mean of a dimension over the weighted trials in which it is active, or NaN.
+    pub fn mean(&self, d: usize, trials: impl Iterator<Item = (usize, f64)>) -> f64 {
+        weighted_mean(self.active_coordinates(d, trials))
+    }
+
+    /// The variance that goes with that mean. For a nominal dimension, it is the share of those
+    /// trials that differ from the first.
+    pub fn spread(&self, d: usize, trials: impl Iterator<Item = (usize, f64)> + Clone) -> f64 {
+        let active = || self.active_coordinates(d, trials.clone());
+        let Some((first, _)) = active().next() else { return UNKNOWN_SPREAD };
+        if self.cube.dimensions[d].nominal {
+            return weighted_mean(active().map(|(x, weight)| (f64::from(x != first), weight)));
+        }
+        let mean = weighted_mean(active());
+        weighted_mean(active().map(|(x, weight)| ((x - mean) * (x - mean), weight)))
+    }
+
+    fn active_coordinates(
         &self,
         d: usize,
-        trials: impl Iterator<Item = (usize, f64)> + Clone,
-    ) -> Option<f64> {
-        let active = trials.map(|(id, w)| (self.point(id)[d], w)).filter(|(x, _)| !x.is_nan());
-        let (mass, sum) = active.clone().fold((0.0, 0.0), |(m, s), (x, w)| (m + w, s + w * x));
-        let (best, _) = active.clone().next()?;
-        let (mean, nominal) = (sum / mass, self.cube.dimensions[d].nominal);
-        let gap = |x: f64| if nominal { f64::from(x != best) } else { (x - mean) * (x - mean) };
-        Some(active.map(|(x, w)| w * gap(x)).sum::<f64>() / mass)
+        trials: impl Iterator<Item = (usize, f64)>,
+    ) -> impl Iterator<Item = (f64, f64)> {
+        trials.map(move |(id, weight)| (self.point(id)[d], weight)).filter(|(x, _)| !x.is_nan())
     }
 
     /// Whether a model has enough to go on. Failures prolong the start, but only so far.
@@ -133,22 +159,23 @@ impl Archive {
 
     /// Writes an untried configuration that fills gaps among the latest trials, axis by axis.
     pub fn explore(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {
-        let latest = request.id().saturating_sub(12)..request.id();
+        let latest = request.id().saturating_sub(DESIGN)..request.id();
         let mut stream = SplitMix64::new(rng.word());
+        let pull = if request.id() < DESIGN { self.cube.inward_pull() } else { 0.0 };
+        let (reach, shrink) = (1.0 - 0.45 * pull, 1.0 - 0.9 * pull * stream.unit());
         let coordinates = self.cube.dimensions.iter().enumerate().map(|(d, dimension)| {
-            let inset = if dimension.count > 8.0 { 0.08_f64 } else { 0.0 };
+            let (reach, shrink) = if dimension.is_wide() { (reach, shrink) } else { (1.0, 1.0) };
             let mut roomiest = (f64::NEG_INFINITY, 0.5);
-            for _ in 0..3.79_f64 as usize {
-                let x = inset + (1.0 - 2.0 * inset) * stream.unit();
+            for _ in 0..5 {
+                let x = 0.5 + reach * (stream.unit() - 0.5);
                 // Measured round a circle, or the bounds would always have the most room.
                 let gaps = latest.clone().map(|id| (self.point(id)[d] - x).abs());
-                let room =
-                    gaps.fold(1.0, |least: f64, gap| least.min(gap.min(1.0 - 2.0 * inset - gap)));
+                let room = gaps.fold(1.0, |least: f64, gap| least.min(gap.min(reach - gap)));
                 if room > roomiest.0 {
                     roomiest = (room, x);
                 }
             }
-            roomiest.1
+            0.5 + shrink * (roomiest.1 - 0.5)
         });
         self.cube.decode(request.space, coordinates, rng, point);
         if !(request.settle(point) && self.novelty.accepts(point)) {
@@ -175,7 +202,7 @@ impl Archive {
 
     #[simd]
     fn rule_out_crowded<S: Simd>(&mut self, simd: S, history: &History, cloud: &mut Cloud) {
-        let clearance = 1.0_f64 / self.asked as f64;
+        let clearance = 1.0 / self.asked as f64;
         let (candidates, scores) = cloud.for_scoring();
         self.scratch.reset(1, scores.len());
         for id in self.running(history) {
@@ -186,4 +213,9 @@ impl Archive {
             }
         }
     }
+}
+
+fn weighted_mean(terms: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let (sum, mass) = terms.fold((0.0, 0.0), |(sum, mass), (x, w)| (sum + w * x, mass + w));
+    sum / mass
 }

@@ -9,13 +9,23 @@ use crate::math::matrix::Matrix;
 use crate::math::simd::level;
 use crate::samplers::{Point, Request};
 
+/// The share of a full step that the other ordered dimensions take.
+const IDLE: f64 = 0.4;
+
+/// A candidate draws at most this many categories afresh on average, or it would forget its centre.
+const MAX_FRESH: f64 = 3.0;
+
 /// How far one candidate strays from its centre.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Step {
     /// Multiplies the width of each dimension.
     pub scale: f64,
-    /// The chance that an ordered dimension takes a full step; the others barely move.
+    /// The chance that an ordered dimension takes a full step.
     pub rate: f64,
+}
+
+impl Step {
+    pub const FULL: Self = Self { scale: 1.0, rate: 1.0 };
 }
 
 #[derive(Debug, Default)]
@@ -24,6 +34,8 @@ pub(crate) struct Cloud {
     pub points: Matrix,
     /// Higher is better, and −∞ is out of the running.
     pub scores: Vec<f64>,
+    /// By dimension: the standard deviation of a step, or if nominal the chance of a fresh draw.
+    pub widths: Vec<f64>,
     scales: Vec<f64>,
     rates: Vec<f64>,
     /// `points` with NaN where inactive. Unused in a space without conditions.
@@ -31,6 +43,11 @@ pub(crate) struct Cloud {
 }
 
 impl Cloud {
+    pub fn new(cube: &Cube) -> Self {
+        Self { widths: vec![0.0; cube.len()], ..Self::default() }
+    }
+
+    /// Makes room for new candidates. The widths stay.
     pub fn reset(&mut self, cube: &Cube, count: usize) {
         self.points.reset(cube.len(), count);
         for (list, value) in
@@ -56,31 +73,17 @@ impl Cloud {
         self.place(index, std::iter::repeat_with(|| rng.unit()), Step { scale: 0.0, rate: 1.0 });
     }
 
-    /// Moves each candidate to a legal configuration near its centre. The width of an ordered
-    /// dimension is a standard deviation; that of a nominal one is the chance of a fresh draw.
-    pub fn scatter(
-        &mut self,
-        request: &Request,
-        cube: &Cube,
-        widths: &[f64],
-        rng: &mut SplitMix64,
-    ) {
-        dispatch!(level(), simd => self.step(simd, request, cube, widths, rng));
-        if !cube.switches.is_empty() {
+    /// Moves each candidate to a legal configuration near its centre.
+    pub fn scatter(&mut self, request: &Request, cube: &Cube, rng: &mut SplitMix64) {
+        dispatch!(level(), simd => self.step(simd, request, cube, rng));
+        if cube.has_conditions() {
             self.mask(cube);
         }
     }
 
     #[simd]
-    fn step<S: Simd>(
-        &mut self,
-        _: S,
-        request: &Request,
-        cube: &Cube,
-        widths: &[f64],
-        rng: &mut SplitMix64,
-    ) {
-        for (d, (dimension, &width)) in cube.dimensions.iter().zip(widths).enumerate() {
+    fn step<S: Simd>(&mut self, _: S, request: &Request, cube: &Cube, rng: &mut SplitMix64) {
+        for (d, (dimension, &width)) in cube.dimensions.iter().zip(&self.widths).enumerate() {
             let row = self.points.row_mut(d);
             let steps = self.scales.iter().zip(&self.rates);
             // A local copy lets the compiler see a counter, and so vectorize the draws.
@@ -88,15 +91,15 @@ impl Cloud {
             if let Some(value) = request.fixed(dimension.axis) {
                 row.fill(dimension.scale.unit_of(value));
             } else if dimension.nominal {
+                let width = width.min(MAX_FRESH / cube.nominals as f64);
                 for x in row.iter_mut() {
                     let word = stream.word();
                     *x = if chance(word) < width { fraction(word) } else { *x };
                 }
             } else if width > 0.0 {
-                let idle = 0.393_f64;
                 for (x, (&scale, &rate)) in row.iter_mut().zip(steps) {
                     let word = stream.word();
-                    let share = if chance(word) < rate { 1.0 } else { idle };
+                    let share = if chance(word) < rate { 1.0 } else { IDLE };
                     *x = reflect(*x + normal(word) * (width * scale * share));
                 }
             } else {
@@ -111,8 +114,7 @@ impl Cloud {
         self.masked.copy_from(&self.points);
         for switch in &cube.switches {
             for j in 0..self.len() {
-                let parent = self.masked.row(switch.parent)[j];
-                if parent.is_nan() || !switch.on[(parent * switch.on.len() as f64) as usize] {
+                if !switch.is_on(self.masked.row(switch.parent)[j]) {
                     self.masked.row_mut(switch.child)[j] = f64::NAN;
                 }
             }

@@ -1,5 +1,7 @@
 //! The modelled axes of a space, each spread over the unit interval.
 
+use std::collections::BTreeSet;
+
 use super::distance::{Gap, Metric};
 use crate::math::SplitMix64;
 use crate::samplers::Point;
@@ -20,6 +22,16 @@ pub(crate) struct Dimension {
 }
 
 impl Dimension {
+    /// Whether it is ordered, with so many values that its ends are a small part of it.
+    pub fn is_wide(&self) -> bool {
+        !self.nominal && self.count > 8.0
+    }
+
+    /// Its coordinate among the stored values of a trial, active or not.
+    pub fn locate(&self, values: &[f64]) -> f64 {
+        self.scale.unit_of(values[self.column])
+    }
+
     /// Moves each coordinate in [0, 1] to the place of its value.
     #[inline(always)]
     pub fn snap(&self, coordinates: &mut [f64]) {
@@ -39,14 +51,25 @@ impl Dimension {
 pub(super) struct Switch {
     pub child: usize,
     pub parent: usize,
-    /// By choice of the parent.
-    pub on: Vec<bool>,
+    choices: BTreeSet<usize>,
+    negated: bool,
+    /// The number of the parent's values.
+    count: f64,
+}
+
+impl Switch {
+    /// Whether the child is active at this coordinate of the parent, which is NaN if inactive.
+    pub fn is_on(&self, parent: f64) -> bool {
+        !parent.is_nan() && self.choices.contains(&((parent * self.count) as usize)) != self.negated
+    }
 }
 
 /// Every axis but tuples, which are drawn at random, and numbers that cannot vary.
 #[derive(Debug, Clone)]
 pub(crate) struct Cube {
     pub dimensions: Vec<Dimension>,
+    /// How many of them are nominal.
+    pub nominals: usize,
     /// Parents come before their children.
     pub(super) switches: Vec<Switch>,
     unmodelled: Vec<usize>,
@@ -74,17 +97,44 @@ impl Cube {
         for condition in &space.rules.conditions {
             let find = |axis| dimensions.binary_search_by_key(&axis, |dimension| dimension.axis);
             if let (Ok(child), Ok(parent)) = (find(condition.child), find(condition.parent)) {
-                let choices = 0..dimensions[parent].count as usize;
-                let on = choices.map(|c| condition.choices.contains(&c) != condition.negated);
-                switches.push(Switch { child, parent, on: on.collect() });
+                let (choices, count) = (condition.choices.clone(), dimensions[parent].count);
+                switches.push(Switch { child, parent, choices, negated: condition.negated, count });
                 dimensions[child].conditional = true;
             }
         }
-        Self { dimensions, switches, unmodelled }
+        let nominals = dimensions.iter().filter(|dimension| dimension.nominal).count();
+        Self { dimensions, nominals, switches, unmodelled }
     }
 
     pub fn len(&self) -> usize {
         self.dimensions.len()
+    }
+
+    /// How firmly the first trials are drawn toward the centre, from 0 to 1. Nearly all of a cube
+    /// of many dimensions lies near its faces, and good settings seldom do.
+    pub fn inward_pull(&self) -> f64 {
+        1.0 - 1.0 / self.len().max(1) as f64
+    }
+
+    pub fn has_conditions(&self) -> bool {
+        !self.switches.is_empty()
+    }
+
+    /// The positions of the dimensions that are not nominal.
+    pub fn ordered(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.len()).filter(|&d| !self.dimensions[d].nominal)
+    }
+
+    /// The mean of a quantity over the ordered dimensions, or 0 without any.
+    pub fn mean(&self, quantities: &[f64]) -> f64 {
+        self.ordered().map(|d| quantities[d]).sum::<f64>()
+            / (self.len() - self.nominals).max(1) as f64
+    }
+
+    /// Moves the quantity of each ordered dimension by `share` of the way to their mean.
+    pub fn pool(&self, quantities: &mut [f64], share: f64) {
+        let mean = self.mean(quantities);
+        self.ordered().for_each(|d| quantities[d] = (1.0 - share) * quantities[d] + share * mean);
     }
 
     /// Unit weights, for coordinates that are NaN where inactive if `masked`.
@@ -98,7 +148,7 @@ impl Cube {
 
     /// The coordinates of stored values, active or not.
     pub fn locate(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        self.dimensions.iter().map(|dimension| dimension.scale.unit_of(values[dimension.column]))
+        self.dimensions.iter().map(|dimension| dimension.locate(values))
     }
 
     /// Writes the values at these coordinates, and draws the axes that are not modelled.

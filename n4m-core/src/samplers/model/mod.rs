@@ -7,8 +7,9 @@ mod cube;
 mod distance;
 mod novelty;
 mod process;
+mod targets;
 
-pub(super) use archive::{Archive, Elite};
+pub(super) use archive::{Archive, Elite, rank};
 pub(super) use cloud::{Cloud, Step, normal};
 pub(super) use cube::Cube;
 pub(super) use distance::Metric;

@@ -5,33 +5,9 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::distance::Metric;
+use super::targets::{ONES, Targets};
 use crate::math::matrix::{LANES, Matrix, decay, load, sum_lanes};
 use crate::math::{ln, simd::level};
-
-/// The lane of `targets` that holds ones, from which the constant mean is estimated.
-const ONES: usize = LANES - 1;
-
-/// The observed values under up to seven rival transformations, which are solved side by side.
-#[derive(Debug, Default)]
-pub(crate) struct Targets {
-    /// A row for each point, a lane for each transformation.
-    values: Matrix,
-    /// The log of each transformation's Jacobian, which makes their likelihoods comparable.
-    log_jacobians: Vec<f64>,
-}
-
-impl Targets {
-    pub fn reset(&mut self, points: usize) {
-        self.values.reset(points, LANES);
-        self.values.set_column(ONES, std::iter::repeat(1.0));
-        self.log_jacobians.clear();
-    }
-
-    pub fn push(&mut self, values: impl IntoIterator<Item = f64>, log_jacobian: f64) {
-        self.values.set_column(self.log_jacobians.len(), values);
-        self.log_jacobians.push(log_jacobian);
-    }
-}
 
 /// Fill in the public fields, call [`Self::condition`], then predict.
 #[derive(Debug, Default)]
@@ -43,6 +19,8 @@ pub(crate) struct Process {
     pub metric: Metric,
     /// The variance of the noise over that of the signal.
     pub noise: f64,
+    /// How many standard deviations worse than the fitted mean the unexplored is taken to be.
+    pub pessimism: f64,
     /// The likeliest transformation, and the constant mean and signal variance under it.
     lane: usize,
     mean: f64,
@@ -55,8 +33,8 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub fn new(metric: Metric) -> Self {
-        Self { metric, ..Self::default() }
+    pub fn new(metric: Metric, noise: f64) -> Self {
+        Self { metric, noise, ..Self::default() }
     }
 
     pub fn set_points<'a>(&mut self, points: impl ExactSizeIterator<Item = &'a [f64]>) {
@@ -69,8 +47,7 @@ impl Process {
     /// The lowest posterior mean among the points: with noise, the best observation flatters.
     pub fn incumbent(&self) -> f64 {
         let observed = self.targets.values.column(self.lane).zip(&self.dual);
-        let share = 1.0_f64;
-        observed.map(|(y, dual)| y - share * self.noise * dual).fold(f64::INFINITY, f64::min)
+        observed.map(|(y, dual)| y - self.noise * dual).fold(f64::INFINITY, f64::min)
     }
 
     /// Adds points whose results are not in yet, as if each came out a little worse than expected.
@@ -88,12 +65,11 @@ impl Process {
             .enumerate()
             .for_each(|(j, point)| at.set_column(j, point.iter().copied().map(or_centre)));
         self.predict(&at, true, &mut posterior);
-        let doubt = 0.5_f64;
         let beliefs = posterior
             .row(0)
             .iter()
             .zip(posterior.row(1))
-            .map(|(mean, deviation)| mean + doubt * deviation);
+            .map(|(mean, deviation)| mean + 0.5 * deviation);
         let values: Vec<f64> = self.targets.values.column(self.lane).chain(beliefs).collect();
         self.points.reset(known.rows(), values.len());
         for d in 0..known.rows() {
@@ -101,8 +77,7 @@ impl Process {
             old.copy_from_slice(known.row(d));
             new.copy_from_slice(at.row(d));
         }
-        self.targets.reset(values.len());
-        self.targets.push(values, 0.0);
+        self.targets.set(&values);
         self.condition();
     }
 
@@ -123,7 +98,7 @@ impl Process {
                     (likelihood, lane, mean, variance);
             }
         }
-        self.mean += 0.0_f64 * self.variance.sqrt().min(1.0);
+        self.mean += self.pessimism * self.variance.sqrt().min(1.0);
         let residuals = whitened.column(self.lane).zip(whitened.column(ONES));
         self.dual.clear();
         self.dual.extend(residuals.map(|(y, one)| y - self.mean * one));

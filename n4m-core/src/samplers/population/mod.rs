@@ -6,6 +6,7 @@
 
 mod cmaes;
 mod ga;
+mod gaussian;
 mod pso;
 mod screen;
 
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 pub(super) use cmaes::Cmaes;
 pub(super) use ga::Ga;
+use gaussian::Gaussian;
 pub(super) use pso::Pso;
 use screen::Screen;
 
@@ -23,9 +25,12 @@ use crate::Result;
 use crate::checkpoint::{Reader, Writer};
 use crate::error::ensure;
 use crate::math::SplitMix64;
-use crate::math::matrix::Matrix;
 use crate::space::CheckedSpace;
 use crate::study::History;
+
+/// The candidates for each member, unless the cloud would then hold too many coordinates.
+const BREADTH: usize = 12;
+const MAX_COORDINATES: usize = 1 << 22;
 
 pub(super) trait Strategy: Send + Sync {
     /// Whether each member has candidates of its own: the next equal share of the cloud.
@@ -34,22 +39,14 @@ pub(super) trait Strategy: Send + Sync {
     fn new(cube: &Cube, size: usize) -> Self;
 
     /// Takes in a finished generation, which `run` already includes.
-    fn learn(&mut self, run: &Run, archive: &Archive, history: &History);
+    fn learn(&mut self, _run: &Run, _archive: &Archive, _history: &History) {}
 
-    /// Places the candidates, and writes the widths by which they are then scattered.
-    fn breed(
-        &mut self,
-        run: &Run,
-        archive: &Archive,
-        cloud: &mut Cloud,
-        widths: &mut [f64],
-        rng: &mut SplitMix64,
-    );
+    /// Places the candidates and sets the widths of the cloud, which is then scattered.
+    fn breed(&mut self, run: &Run, archive: &Archive, cloud: &mut Cloud, rng: &mut SplitMix64);
 
-    /// Maps points to coordinates in which the loss is thought to vary alike in all directions.
-    /// Returns `false` if the strategy knows of none.
-    fn whiten(&self, _points: &Matrix, _whitened: &mut Matrix) -> bool {
-        false
+    /// A distribution over all ordered dimensions that follows the contours of the loss.
+    fn shape(&self) -> Option<&Gaussian> {
+        None
     }
 }
 
@@ -84,18 +81,15 @@ impl Run {
     /// Whether the run has stalled, or shrunk to a point.
     fn is_spent(&self, archive: &Archive) -> bool {
         let patience = 10 * self.latest.len() + 30 * archive.cube.len();
-        let members = self.latest.clone().map(|id| (id, 1.0));
-        let collapsed = |d| archive.spread(d, members.clone()).is_none_or(|spread| spread < 1e-18);
-        let mut ordered =
-            (0..archive.cube.len()).filter(|&d| !archive.cube.dimensions[d].nominal).peekable();
+        let best = self.elite.top(8).iter().map(|&(_, id)| (id, 1.0));
+        let collapsed = |d| archive.spread(d, best.clone()) < 1e-15;
         self.trials.end - self.improved > patience
-            || (ordered.peek().is_some() && ordered.all(collapsed))
+            || (best.len() == 8 && (0..archive.cube.len()).all(collapsed))
     }
 
-    /// One of the `count` best trials, the better the likelier. The run must have one.
-    fn favourite(&self, count: usize, rng: &mut SplitMix64) -> usize {
-        let best = self.elite.top(count);
-        best[(best.len() as f64 * rng.unit() * rng.unit()) as usize].1
+    /// The standard deviation of an ordered dimension over the `count` best trials.
+    fn deviation(&self, archive: &Archive, d: usize, count: usize) -> f64 {
+        archive.spread(d, self.elite.top(count).iter().map(|&(_, id)| (id, 1.0))).sqrt()
     }
 }
 
@@ -106,7 +100,6 @@ pub(super) struct Population<S> {
     archive: Archive,
     screen: Screen,
     cloud: Cloud,
-    widths: Vec<f64>,
     /// The coordinates of the members that are yet to be asked, one after the other.
     waiting: VecDeque<f64>,
 }
@@ -119,8 +112,7 @@ impl<S: Strategy> Population<S> {
             strategy: S::new(&archive.cube, size),
             run: Run::default(),
             screen: Screen::new(&archive.cube),
-            cloud: Cloud::default(),
-            widths: vec![0.0; archive.cube.len()],
+            cloud: Cloud::new(&archive.cube),
             waiting: VecDeque::new(),
             archive,
         }
@@ -142,19 +134,23 @@ impl<S: Strategy> Population<S> {
     /// Fixes the rest of the generation.
     fn plan(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {
         self.catch_up(request.history);
-        let Self { size, strategy, run, archive, screen, cloud, widths, waiting } = self;
-        let founding = run.elite.top(1).is_empty();
-        if founding {
-            cloud.reset(&archive.cube, *size);
-            found(cloud, rng);
-            widths.fill(0.0);
+        let Self { size, strategy, run, archive, screen, cloud, waiting } = self;
+        let cube = &archive.cube;
+        if run.elite.top(1).is_empty() {
+            cloud.reset(cube, *size);
+            found(
+                cube,
+                cloud,
+                if run.trials.end == 0 { 0.3 * cube.inward_pull() } else { 0.0 },
+                rng,
+            );
+            cloud.scatter(request, cube, rng);
         } else {
-            cloud.reset(&archive.cube, *size * 8.0_f64 as usize);
-            strategy.breed(run, archive, cloud, widths, rng);
-        }
-        cloud.scatter(request, &archive.cube, widths, rng);
-        if !founding {
-            screen.score(run, strategy, archive, request.history, cloud);
+            let breadth = (MAX_COORDINATES / (*size * cube.len()).max(1)).clamp(1, BREADTH);
+            cloud.reset(cube, *size * breadth);
+            strategy.breed(run, archive, cloud, rng);
+            cloud.scatter(request, cube, rng);
+            screen.score(run, strategy.shape(), archive, request.history, cloud);
         }
         let share = cloud.len() / *size;
         for member in request.id() % *size..*size {
@@ -170,14 +166,15 @@ impl<S: Strategy> Population<S> {
     }
 }
 
-/// Places a first generation on a Latin hypercube.
-fn found(cloud: &mut Cloud, rng: &mut SplitMix64) {
+/// Places a first generation on a Latin hypercube, `margin` away from the ends of wide dimensions.
+fn found(cube: &Cube, cloud: &mut Cloud, margin: f64, rng: &mut SplitMix64) {
     let size = cloud.len();
-    let inset = 0.0_f64;
-    for d in 0..cloud.points.rows() {
-        let row = cloud.points.row_mut(d);
+    cloud.widths.fill(0.0);
+    for (d, dimension) in cube.dimensions.iter().enumerate() {
+        let (row, margin) =
+            (cloud.points.row_mut(d), if dimension.is_wide() { margin } else { 0.0 });
         for i in 0..size {
-            row[i] = inset + (1.0 - 2.0 * inset) * (i as f64 + rng.unit()) / size as f64;
+            row[i] = margin + (1.0 - 2.0 * margin) * (i as f64 + rng.unit()) / size as f64;
             row.swap(i, rng.below(i + 1));
         }
     }

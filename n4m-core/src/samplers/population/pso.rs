@@ -6,6 +6,17 @@ use crate::math::SplitMix64;
 use crate::samplers::model::{Archive, Cloud, Cube, Step};
 use crate::study::History;
 
+/// The mean share of its last move that a particle keeps.
+const INERTIA: f64 = 0.2;
+
+/// The strongest pulls toward its own best position, and toward one of the swarm's two best.
+const OWN_PULL: f64 = 1.0;
+const SWARM_PULL: f64 = 1.7;
+
+/// A random step keeps the swarm from collapsing. It is this share of the best trials' spread.
+const JITTER: f64 = 0.4;
+const CATEGORY_MUTATION: f64 = 0.2;
+
 #[derive(Clone, Default)]
 struct Particle {
     position: Vec<f64>,
@@ -45,36 +56,25 @@ impl Strategy for Pso {
         }
     }
 
-    fn breed(
-        &mut self,
-        run: &Run,
-        archive: &Archive,
-        cloud: &mut Cloud,
-        widths: &mut [f64],
-        rng: &mut SplitMix64,
-    ) {
+    fn breed(&mut self, run: &Run, archive: &Archive, cloud: &mut Cloud, rng: &mut SplitMix64) {
         let dimensions = &archive.cube.dimensions;
-        for (d, (width, dimension)) in widths.iter_mut().zip(dimensions).enumerate() {
-            let best = run.elite.top(12).iter().map(|&(_, id)| (id, 1.0));
-            *width = if dimension.nominal {
-                0.15_f64
-            } else {
-                (0.3_f64 * archive.spread(d, best).unwrap_or(0.05).sqrt())
-                    .max(0.5 / dimension.count)
+        for (d, (width, dimension)) in cloud.widths.iter_mut().zip(dimensions).enumerate() {
+            *width = match dimension.nominal {
+                true => CATEGORY_MUTATION,
+                false => (JITTER * run.deviation(archive, d, 12)).max(0.5 / dimension.count),
             };
         }
-        let (inertia, own_pull, swarm_pull) = (0.3_f64, 1.0_f64, 1.7_f64);
         let share = cloud.len() / self.particles.len();
         for index in 0..cloud.len() {
             let particle = &self.particles[index / share];
-            let leader = run.favourite(2.0_f64 as usize, rng);
+            let leader = run.elite.favourite(2, rng);
             let [own, swarm] = &mut self.attractors;
             archive.centre(particle.best.map_or(leader, |best| best.1), &run.elite, rng, own);
             archive.centre(leader, &run.elite, rng, swarm);
-            let inertia = inertia * 2.0 * rng.unit();
+            let inertia = INERTIA * 2.0 * rng.unit();
             let moved = dimensions.iter().enumerate().map(|(d, dimension)| {
                 let x = particle.position[d];
-                let pulls = (own_pull * rng.unit(), swarm_pull * rng.unit());
+                let pulls = (OWN_PULL * rng.unit(), SWARM_PULL * rng.unit());
                 match dimension.nominal {
                     true if pulls.0 > pulls.1 => own[d],
                     true => swarm[d],
@@ -85,7 +85,7 @@ impl Strategy for Pso {
                     }
                 }
             });
-            cloud.place(index, moved, Step { scale: 1.0, rate: 1.0 });
+            cloud.place(index, moved, Step::FULL);
         }
     }
 }

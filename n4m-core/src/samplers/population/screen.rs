@@ -1,11 +1,29 @@
-//! A cheap model that ranks the candidates for a generation: kernel regression on the ranks of
-//! the latest trials.
+//! A cheap model that ranks the candidates for a generation: kernel regression on the latest
+//! trials.
 
-use super::{Run, Strategy};
+use super::Run;
+use super::gaussian::Gaussian;
 use crate::math::matrix::Matrix;
-use crate::math::{exp, ln};
-use crate::samplers::model::{Archive, Cloud, Cube, Process};
+use crate::samplers::model::{Archive, Cloud, Cube, Process, rank};
 use crate::study::History;
+
+/// The model rests on this many of the run's latest trials, and of its best.
+const LATEST: usize = 48;
+const BEST: usize = 8;
+
+/// The length scales follow the spread of this share of those trials, the better ones.
+const LEADING: f64 = 0.6;
+
+/// How far the spread of each dimension is drawn toward the mean of all.
+const POOLING: f64 = 0.4;
+
+/// The weights in the kernel of a step of one such spread, and of another category, times the
+/// number of dimensions.
+const SHARPNESS: f64 = 0.4;
+const MISMATCH: f64 = 0.6;
+
+const NOISE: f64 = 0.003;
+const OFFSETS: [f64; 2] = [0.2, 1.0];
 
 pub(super) struct Screen {
     process: Process,
@@ -18,75 +36,63 @@ pub(super) struct Screen {
 impl Screen {
     pub fn new(cube: &Cube) -> Self {
         Self {
-            process: Process::new(cube.metric(false)),
+            process: Process::new(cube.metric(false), NOISE),
             trials: Vec::new(),
             whitened: Matrix::default(),
             prediction: Matrix::default(),
         }
     }
 
+    /// With a `shape`, distances are measured where it is round.
     pub fn score(
         &mut self,
         run: &Run,
-        strategy: &impl Strategy,
+        shape: Option<&Gaussian>,
         archive: &Archive,
         history: &History,
         cloud: &mut Cloud,
     ) {
-        let Self { process, trials, whitened, prediction } = self;
-        let first = run.trials.start.max(run.trials.end.saturating_sub(40.0_f64 as usize));
-        trials.clear();
-        trials.extend(
-            (first..run.trials.end).map(|id| (history.loss(id).unwrap_or(f64::INFINITY), id)),
-        );
-        trials.extend(run.elite.top(8.0_f64 as usize).iter().filter(|best| best.1 < first));
-        trials.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        process.set_points(trials.iter().map(|&(_, id)| archive.point(id)));
+        self.choose_trials(run, archive, history);
         let (mut candidates, scores) = cloud.for_scoring();
-        let mut isotropic = false;
-        if 1.0_f64 > 0.5 && strategy.whiten(&process.points, whitened) {
-            std::mem::swap(&mut process.points, whitened);
-            strategy.whiten(candidates, whitened);
-            candidates = whitened;
-            isotropic = true;
+        // Categories and inactive coordinates have no place in the mapping.
+        let shape = shape.filter(|_| archive.cube.nominals == 0 && !archive.cube.has_conditions());
+        if let Some(shape) = shape {
+            shape.whiten(&mut self.process.points);
         }
-        let dims = archive.cube.len() as f64;
-        let mut mean = (0.0, 1e-9);
-        for (d, dimension) in archive.cube.dimensions.iter().enumerate() {
-            let row = &process.points.row(d)[..(trials.len() as f64 * 1.0_f64).ceil() as usize];
-            let m = row.iter().sum::<f64>() / row.len() as f64;
-            process.metric.weights[d] =
-                row.iter().map(|x| (x - m) * (x - m)).sum::<f64>() / row.len() as f64;
-            if !dimension.nominal {
-                mean = (mean.0 + process.metric.weights[d], mean.1 + 1.0);
-            }
+        self.fit_lengths(&archive.cube, if shape.is_some() { 1.0 } else { POOLING });
+        if let Some(shape) = shape {
+            self.whitened.copy_from(candidates);
+            shape.whiten(&mut self.whitened);
+            candidates = &self.whitened;
         }
-        let pool = if isotropic { 1.0_f64 } else { 0.3_f64 };
-        let scale = exp(-ln(dims / 5.0));
-        for (weight, dimension) in process.metric.weights.iter_mut().zip(&archive.cube.dimensions) {
-            *weight = scale
-                * if dimension.nominal {
-                    0.5_f64
-                } else {
-                    0.2_f64 / ((1.0 - pool) * *weight + pool * mean.0 / mean.1 + 1e-24)
-                };
+        self.process.condition();
+        self.process.predict(candidates, false, &mut self.prediction);
+        scores.iter_mut().zip(self.prediction.row(0)).for_each(|(score, mean)| *score = -mean);
+    }
+
+    fn choose_trials(&mut self, run: &Run, archive: &Archive, history: &History) {
+        let Self { process, trials, .. } = self;
+        let latest = run.trials.start.max(run.trials.end.saturating_sub(LATEST))..run.trials.end;
+        trials.clear();
+        trials.extend(run.elite.top(BEST).iter().filter(|best| best.1 < latest.start));
+        trials.extend(latest.map(|id| (history.loss(id).unwrap_or(f64::INFINITY), id)));
+        rank(trials);
+        process.set_points(trials.iter().map(|&(_, id)| archive.point(id)));
+        process.targets.warp(trials, &OFFSETS);
+    }
+
+    fn fit_lengths(&mut self, cube: &Cube, pooling: f64) {
+        let Process { points, metric, .. } = &mut self.process;
+        let count = (points.columns() as f64 * LEADING).ceil();
+        for (d, variance) in metric.weights.iter_mut().enumerate() {
+            let row = &points.row(d)[..count as usize];
+            let mean = row.iter().sum::<f64>() / count;
+            *variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count;
         }
-        process.noise = 0.01_f64;
-        process.targets.reset(trials.len());
-        let bend = 1.0_f64;
-        let rank =
-            |loss: f64| trials.partition_point(|other| other.0 < loss) as f64 / trials.len() as f64;
-        if 0.0_f64 > 0.5 {
-            let gap = |i: usize| trials[i].0 - trials[0].0;
-            let unit = gap(trials.len() / 2).max(1e-300);
-            process
-                .targets
-                .push((0..trials.len()).map(|i| ln((gap(i) / unit).min(1e3) + bend)), 0.0);
-        } else {
-            process.targets.push(trials.iter().map(|&(loss, _)| ln(rank(loss) + bend)), 0.0);
+        cube.pool(&mut metric.weights, pooling);
+        for (weight, dimension) in metric.weights.iter_mut().zip(&cube.dimensions) {
+            let total = if dimension.nominal { MISMATCH } else { SHARPNESS / (*weight + 1e-24) };
+            *weight = total / cube.len() as f64;
         }
-        process.condition();
-        process.predict(candidates, false, prediction);
-        scores.iter_mut().zip(prediction.row(0)).for_each(|(score, mean)| *score = -mean);
     }
 }
