@@ -10,6 +10,8 @@ MODULES = {
     "fitting": "calibration.fitting",
     "kernels": "calibration.kernels",
     "methods": "calibration.methods",
+    "search": "search",
+    "loop": "loop_speed",
     "everyday": "everyday",
     "width": "width",
     "interfaces": "interfaces",
