@@ -92,3 +92,12 @@ def test_every_instruction_set_gives_the_same_bits(level):
     environment = {**os.environ, "N4M_SIMD": level, "PYTHONPATH": os.pathsep.join(folders)}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert printed.strip() == str([long_study(sampler) for sampler in ADAPTIVE])
+
+
+@pytest.mark.parametrize("sampler", ADAPTIVE)
+def test_it_keeps_trying_the_values_of_a_wide_categorical_axis(sampler):
+    space = square().add_categorical("label", [f"v{i}" for i in range(40)])
+    trials = run(
+        Optimizer(space, sampler=sampler), 200, lambda x, y, label: bowl(x, y) + int(label[1:])
+    )
+    assert len({params["label"] for params in trials}) > 25

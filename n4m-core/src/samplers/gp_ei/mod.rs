@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 use region::Region;
 use surrogate::{LOG_BOUNDS, Surrogate};
 
-use super::model::{Archive, Cloud, Metric, Step};
+use super::model::{Archive, Centres, Cloud, Metric, Step};
 use super::{Point, Proposer, Request};
 use crate::Result;
 use crate::checkpoint::{Reader, Writer};
@@ -69,6 +69,7 @@ impl GpEi {
     fn draw_widely(&mut self, global: bool, rng: &mut SplitMix64) {
         let Self { archive, cloud, .. } = self;
         cloud.reset(&archive.cube, 192);
+        let centres = Centres::new(archive, &archive.elite);
         let mut centre = Vec::new();
         for index in 0..cloud.len() {
             if global && index % 3 == 0 {
@@ -76,7 +77,7 @@ impl GpEi {
                 continue;
             }
             let parent = archive.elite.favourite(if global { 16 } else { 4 }, rng);
-            archive.centre(parent, &archive.elite, rng, &mut centre);
+            centres.write(parent, rng, &mut centre);
             let rate = if index % 2 == 0 { 1.0 } else { 2.0 / centre.len() as f64 };
             let scale = 1.5 * exp(-3.0 * rng.unit() * rng.unit());
             cloud.place(index, centre.iter().copied(), Step { scale, rate });

@@ -111,21 +111,6 @@ impl Archive {
         &self.coordinates[id * self.cube.len()..][..self.cube.len()]
     }
 
-    /// A trial as the centre of candidates. A candidate may switch on a dimension that is inactive
-    /// here, so those take their value from a good trial that has one, or else at random.
-    pub fn centre(&self, id: usize, donors: &Elite, rng: &mut SplitMix64, centre: &mut Vec<f64>) {
-        centre.clear();
-        centre.extend_from_slice(self.point(id));
-        for switch in &self.cube.switches {
-            let x = &mut centre[switch.child];
-            if x.is_nan() {
-                let donated = donors.top(32).iter().map(|&(_, id)| self.point(id)[switch.child]);
-                let skipped = rng.below(8);
-                *x = donated.filter(|x| !x.is_nan()).nth(skipped).unwrap_or_else(|| rng.unit());
-            }
-        }
-    }
-
     /// The mean of a dimension over the weighted trials in which it is active, or NaN.
     pub fn mean(&self, d: usize, trials: impl Iterator<Item = (usize, f64)>) -> f64 {
         weighted_mean(self.active_coordinates(d, trials))
@@ -162,7 +147,7 @@ impl Archive {
         let latest = request.id().saturating_sub(DESIGN)..request.id();
         let mut stream = SplitMix64::new(rng.word());
         let pull = if request.id() < DESIGN { self.cube.inward_pull() } else { 0.0 };
-        let (reach, shrink) = (1.0 - 0.45 * pull, 1.0 - 0.9 * pull * stream.unit());
+        let (reach, shrink) = (1.0 - 0.5 * pull, 1.0 - 0.95 * pull * stream.unit());
         let coordinates = self.cube.dimensions.iter().enumerate().map(|(d, dimension)| {
             let (reach, shrink) = if dimension.is_wide() { (reach, shrink) } else { (1.0, 1.0) };
             let mut roomiest = (f64::NEG_INFINITY, 0.5);

@@ -1,5 +1,7 @@
 //! Candidates for the next trial: scattered around centres, scored by a model, and taken best first.
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -10,10 +12,13 @@ use crate::math::simd::level;
 use crate::samplers::{Point, Request};
 
 /// The share of a full step that the other ordered dimensions take.
-const IDLE: f64 = 0.4;
+const IDLE: f64 = 0.5;
 
 /// A candidate draws at most this many categories afresh on average, or it would forget its centre.
 const MAX_FRESH: f64 = 3.0;
+
+/// The share of its overshoot by which a candidate comes back from a bound.
+const BOUNCE: f64 = 0.3;
 
 /// How far one candidate strays from its centre.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +43,8 @@ pub(crate) struct Cloud {
     pub widths: Vec<f64>,
     scales: Vec<f64>,
     rates: Vec<f64>,
+    /// Candidates, a nominal dimension, and the coordinate that they must not have in it.
+    swaps: Vec<(Range<usize>, usize, f64)>,
     /// `points` with NaN where inactive. Unused in a space without conditions.
     masked: Matrix,
 }
@@ -50,6 +57,7 @@ impl Cloud {
     /// Makes room for new candidates. The widths stay.
     pub fn reset(&mut self, cube: &Cube, count: usize) {
         self.points.reset(cube.len(), count);
+        self.swaps.clear();
         for (list, value) in
             [(&mut self.scores, 0.0), (&mut self.scales, 0.0), (&mut self.rates, 1.0)]
         {
@@ -73,9 +81,35 @@ impl Cloud {
         self.place(index, std::iter::repeat_with(|| rng.unit()), Step { scale: 0.0, rate: 1.0 });
     }
 
+    /// Makes these candidates differ from the point `best` in one of its categories, picked at random.
+    /// A model knows nothing of an untried category, and left free it would never risk one.
+    pub fn swap(&mut self, among: Range<usize>, cube: &Cube, best: &[f64], rng: &mut SplitMix64) {
+        let mut total = 0.0;
+        let mut chosen = None;
+        for (d, (dimension, &x)) in cube.dimensions.iter().zip(best).enumerate() {
+            if dimension.nominal && !x.is_nan() {
+                total += dimension.alternatives();
+                if rng.unit() * total < dimension.alternatives() {
+                    chosen = Some((among.clone(), d, x));
+                }
+            }
+        }
+        self.swaps.extend(chosen);
+    }
+
     /// Moves each candidate to a legal configuration near its centre.
     pub fn scatter(&mut self, request: &Request, cube: &Cube, rng: &mut SplitMix64) {
         dispatch!(level(), simd => self.step(simd, request, cube, rng));
+        for (among, d, from) in self
+            .swaps
+            .iter()
+            .cloned()
+            .filter(|swap| request.fixed(cube.dimensions[swap.1].axis).is_none())
+        {
+            let (count, row) = (cube.dimensions[d].count, &mut self.points.row_mut(d)[among]);
+            row.fill_with(|| (from + (1 + rng.below(count as usize - 1)) as f64 / count).fract());
+            cube.dimensions[d].snap(row);
+        }
         if cube.has_conditions() {
             self.mask(cube);
         }
@@ -130,7 +164,7 @@ impl Cloud {
     /// to `point`, and returns its index and score.
     pub fn take_best(
         &mut self,
-        among: std::ops::Range<usize>,
+        among: Range<usize>,
         archive: &Archive,
         request: &Request,
         rng: &mut SplitMix64,
@@ -153,9 +187,17 @@ impl Cloud {
     }
 }
 
-/// Folds a coordinate back into [0, 1]. Clamping would pile candidates up on the bounds.
+/// Folds a coordinate back into [0, 1]. Clamping would pile candidates up on the bounds, and a
+/// full bounce would make an optimum on one hard to reach.
 #[inline(always)]
 fn reflect(x: f64) -> f64 {
+    let x = if x < 0.0 {
+        BOUNCE * x
+    } else if x > 1.0 {
+        1.0 + BOUNCE * (x - 1.0)
+    } else {
+        x
+    };
     (x - 2.0 * (0.5 * x + 0.5).floor()).abs()
 }
 

@@ -27,6 +27,11 @@ impl Dimension {
         !self.nominal && self.count > 8.0
     }
 
+    /// The number of other categories; 0 if it is ordered.
+    pub(super) fn alternatives(&self) -> f64 {
+        if self.nominal { self.count - 1.0 } else { 0.0 }
+    }
+
     /// Its coordinate among the stored values of a trial, active or not.
     pub fn locate(&self, values: &[f64]) -> f64 {
         self.scale.unit_of(values[self.column])
@@ -70,6 +75,8 @@ pub(crate) struct Cube {
     pub dimensions: Vec<Dimension>,
     /// How many of them are nominal.
     pub nominals: usize,
+    /// The number of ways to change one category.
+    alternatives: f64,
     /// Parents come before their children.
     pub(super) switches: Vec<Switch>,
     unmodelled: Vec<usize>,
@@ -103,7 +110,8 @@ impl Cube {
             }
         }
         let nominals = dimensions.iter().filter(|dimension| dimension.nominal).count();
-        Self { dimensions, nominals, switches, unmodelled }
+        let alternatives = dimensions.iter().map(Dimension::alternatives).sum();
+        Self { dimensions, nominals, alternatives, switches, unmodelled }
     }
 
     pub fn len(&self) -> usize {
@@ -114,6 +122,11 @@ impl Cube {
     /// of many dimensions lies near its faces, and good settings seldom do.
     pub fn inward_pull(&self) -> f64 {
         1.0 - 1.0 / self.len().max(1) as f64
+    }
+
+    /// The share of trials that should [swap](super::Cloud::swap) a category, after so many.
+    pub fn swap_rate(&self, trials: usize) -> f64 {
+        (self.alternatives / (self.alternatives + 3.0 * trials as f64)).min(0.5)
     }
 
     pub fn has_conditions(&self) -> bool {

@@ -2,6 +2,7 @@
 //! clouds of candidates, and a Gaussian process.
 
 mod archive;
+mod centres;
 mod cloud;
 mod cube;
 mod distance;
@@ -10,6 +11,7 @@ mod process;
 mod targets;
 
 pub(super) use archive::{Archive, Elite, rank};
+pub(super) use centres::Centres;
 pub(super) use cloud::{Cloud, Step, normal};
 pub(super) use cube::Cube;
 pub(super) use distance::Metric;

@@ -39,9 +39,7 @@ impl Process {
 
     pub fn set_points<'a>(&mut self, points: impl ExactSizeIterator<Item = &'a [f64]>) {
         self.points.reset(self.metric.gaps.len(), points.len());
-        for (j, point) in points.enumerate() {
-            self.points.set_column(j, point.iter().copied().map(or_centre));
-        }
+        fill(&mut self.points, points);
     }
 
     /// The lowest posterior mean among the points: with noise, the best observation flatters.
@@ -60,10 +58,7 @@ impl Process {
         let known = self.points.clone();
         let (mut at, mut posterior) = (Matrix::default(), Matrix::default());
         at.reset(known.rows(), pending.len());
-        pending
-            .iter()
-            .enumerate()
-            .for_each(|(j, point)| at.set_column(j, point.iter().copied().map(or_centre)));
+        fill(&mut at, pending.into_iter());
         self.predict(&at, true, &mut posterior);
         let beliefs = posterior
             .row(0)
@@ -195,6 +190,12 @@ impl Process {
                 *cell = (self.variance * (1.0 - *cell).max(1e-14)).sqrt();
             }
         }
+    }
+}
+
+fn fill<'a>(matrix: &mut Matrix, columns: impl Iterator<Item = &'a [f64]>) {
+    for (j, column) in columns.enumerate() {
+        matrix.set_column(j, column.iter().copied().map(or_centre));
     }
 }
 

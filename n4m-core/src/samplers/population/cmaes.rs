@@ -6,7 +6,7 @@ use super::gaussian::Gaussian;
 use super::{Run, Strategy};
 use crate::math::matrix::Matrix;
 use crate::math::{SplitMix64, ln};
-use crate::samplers::model::{Archive, Cloud, Cube, Step, rank};
+use crate::samplers::model::{Archive, Centres, Cloud, Cube, Step, rank};
 use crate::study::History;
 
 /// The most dimensions that share a covariance. More are split among several, which keeps time
@@ -14,10 +14,10 @@ use crate::study::History;
 const BLOCK: usize = 128;
 
 /// The parents of a generation, as a share of its size.
-const PARENTS: f64 = 0.7;
+const PARENTS: f64 = 0.6;
 
 /// How many of the run's best trials compete with the latest generation to be parents.
-const SURVIVORS: usize = 2;
+const SURVIVORS: usize = 5;
 
 /// How many of the run's best trials pass on their categories, and the chance of a fresh draw.
 const DONORS: usize = 12;
@@ -70,10 +70,11 @@ impl Strategy for Cmaes {
     }
 
     fn breed(&mut self, run: &Run, archive: &Archive, cloud: &mut Cloud, rng: &mut SplitMix64) {
+        let centres = Centres::new(archive, &run.elite);
         let mut centre = Vec::new();
         for index in 0..cloud.len() {
             if archive.cube.nominals > 0 {
-                archive.centre(run.elite.favourite(DONORS, rng), &run.elite, rng, &mut centre);
+                centres.write(run.elite.favourite(DONORS, rng), rng, &mut centre);
             }
             cloud.place(index, centre.iter().copied(), Step::FULL);
         }

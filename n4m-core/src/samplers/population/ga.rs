@@ -3,7 +3,7 @@
 
 use super::{Run, Strategy};
 use crate::math::SplitMix64;
-use crate::samplers::model::{Archive, Cloud, Cube, Step};
+use crate::samplers::model::{Archive, Centres, Cloud, Cube, Step};
 
 const SURVIVORS: usize = 12;
 
@@ -39,9 +39,10 @@ impl Strategy for Ga {
                 false => run.deviation(archive, d, SURVIVORS).max(least).max(0.6 / dimension.count),
             };
         }
+        let centres = Centres::new(archive, &run.elite);
         for index in 0..cloud.len() {
             for parent in &mut self.parents {
-                archive.centre(run.elite.favourite(SURVIVORS, rng), &run.elite, rng, parent);
+                centres.write(run.elite.favourite(SURVIVORS, rng), rng, parent);
             }
             let line = (rng.unit() < ON_LINE).then(|| rng.unit());
             let step = Step { scale: 0.2 + rng.unit(), rate: MUTATIONS / dimensions.len() as f64 };

@@ -9,7 +9,7 @@ use crate::math::simd::level;
 use crate::math::{SplitMix64, exp};
 use crate::samplers::model::normal;
 
-const FIRST_SIGMA: f64 = 0.2;
+const FIRST_SIGMA: f64 = 0.3;
 const MAX_SIGMA: f64 = 0.4;
 
 /// Keeps the covariance positive definite through rounding.
@@ -41,7 +41,7 @@ struct Rates {
 
 impl Rates {
     /// Screened members say more than random ones, so the step size and the covariance follow
-    /// them faster than in the tutorial, and lean less on the path.
+    /// them faster than in the tutorial.
     fn new(n: f64, weights: &[f64]) -> Self {
         let mass = 1.0 / weights.iter().map(|w| w * w).sum::<f64>();
         let sigma_path = (mass + 2.0) / (n + mass + 5.0);
@@ -49,9 +49,9 @@ impl Rates {
             mass,
             sigma_path,
             covariance_path: (4.0 + mass / n) / (n + 4.0 + 2.0 * mass / n),
-            damping: 0.8 * (1.0 + sigma_path),
-            rank_one: 1.2 / ((n + 1.3) * (n + 1.3) + mass),
-            rank_mu: (3.4 * (mass - 1.75 + 1.0 / mass) / ((n + 2.0) * (n + 2.0) + mass)).min(0.4),
+            damping: 0.65 * (1.0 + sigma_path),
+            rank_one: 1.4 / ((n + 1.3) * (n + 1.3) + mass),
+            rank_mu: (4.8 * (mass - 1.75 + 1.0 / mass) / ((n + 2.0) * (n + 2.0) + mass)).min(0.4),
         }
     }
 }
@@ -133,7 +133,9 @@ impl Gaussian {
             extend(&mut self.covariance_path[i], rates.covariance_path, step);
         }
         let expected = n.sqrt() * (1.0 - 1.0 / (4.0 * n) + 1.0 / (21.0 * n * n));
-        let excess = length(self.sigma_path.iter().copied()) / expected - 1.05;
+        // The screen prefers steps that agree, so the path runs long even at the right step size.
+        let neutral = 1.0 + (1.1 / n.sqrt()).min(0.38);
+        let excess = length(self.sigma_path.iter().copied()) / expected - neutral;
         self.sigma *= exp((rates.sigma_path / rates.damping * excess).min(1.0));
         dispatch!(level(), simd => self.adapt_covariance(simd, steps, weights, &rates, scratch));
     }

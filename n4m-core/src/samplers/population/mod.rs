@@ -136,12 +136,14 @@ impl<S: Strategy> Population<S> {
         self.catch_up(request.history);
         let Self { size, strategy, run, archive, screen, cloud, waiting } = self;
         let cube = &archive.cube;
+        // The first so many members swap a category, each in its own share of the cloud.
+        let mut swapping = 0;
         if run.elite.top(1).is_empty() {
             cloud.reset(cube, *size);
             found(
                 cube,
                 cloud,
-                if run.trials.end == 0 { 0.3 * cube.inward_pull() } else { 0.0 },
+                if run.trials.end == 0 { 0.35 * cube.inward_pull() } else { 0.0 },
                 rng,
             );
             cloud.scatter(request, cube, rng);
@@ -149,13 +151,19 @@ impl<S: Strategy> Population<S> {
             let breadth = (MAX_COORDINATES / (*size * cube.len()).max(1)).clamp(1, BREADTH);
             cloud.reset(cube, *size * breadth);
             strategy.breed(run, archive, cloud, rng);
+            swapping = (cube.swap_rate(run.trials.len()) * *size as f64 + rng.unit()) as usize;
+            let best = archive.point(run.elite.top(1)[0].1);
+            (0..swapping).for_each(|i| cloud.swap(i * breadth..(i + 1) * breadth, cube, best, rng));
             cloud.scatter(request, cube, rng);
             screen.score(run, strategy.shape(), archive, request.history, cloud);
         }
         let share = cloud.len() / *size;
         for member in request.id() % *size..*size {
-            let among =
-                if S::LINEAGES { member * share..(member + 1) * share } else { 0..cloud.len() };
+            let among = if S::LINEAGES || member < swapping {
+                member * share..(member + 1) * share
+            } else {
+                0..cloud.len()
+            };
             if cloud.take_best(among, archive, request, rng, point).is_none() {
                 archive.novelty.draw(request, rng, point);
             }

@@ -3,7 +3,7 @@
 
 use super::{Run, Strategy};
 use crate::math::SplitMix64;
-use crate::samplers::model::{Archive, Cloud, Cube, Step};
+use crate::samplers::model::{Archive, Centres, Cloud, Cube, Step};
 use crate::study::History;
 
 /// The mean share of its last move that a particle keeps.
@@ -64,13 +64,14 @@ impl Strategy for Pso {
                 false => (JITTER * run.deviation(archive, d, 12)).max(0.5 / dimension.count),
             };
         }
+        let centres = Centres::new(archive, &run.elite);
         let share = cloud.len() / self.particles.len();
         for index in 0..cloud.len() {
             let particle = &self.particles[index / share];
             let leader = run.elite.favourite(2, rng);
             let [own, swarm] = &mut self.attractors;
-            archive.centre(particle.best.map_or(leader, |best| best.1), &run.elite, rng, own);
-            archive.centre(leader, &run.elite, rng, swarm);
+            centres.write(particle.best.map_or(leader, |best| best.1), rng, own);
+            centres.write(leader, rng, swarm);
             let inertia = INERTIA * 2.0 * rng.unit();
             let moved = dimensions.iter().enumerate().map(|(d, dimension)| {
                 let x = particle.position[d];

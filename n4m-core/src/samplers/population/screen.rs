@@ -8,7 +8,7 @@ use crate::samplers::model::{Archive, Cloud, Cube, Process, rank};
 use crate::study::History;
 
 /// The model rests on this many of the run's latest trials, and of its best.
-const LATEST: usize = 48;
+const LATEST: usize = 40;
 const BEST: usize = 8;
 
 /// The length scales follow the spread of this share of those trials, the better ones.
@@ -19,10 +19,10 @@ const POOLING: f64 = 0.4;
 
 /// The weights in the kernel of a step of one such spread, and of another category, times the
 /// number of dimensions.
-const SHARPNESS: f64 = 0.4;
-const MISMATCH: f64 = 0.6;
+const SHARPNESS: f64 = 0.25;
+const MISMATCH: f64 = 0.4;
 
-const NOISE: f64 = 0.003;
+const NOISE: f64 = 3e-4;
 const OFFSETS: [f64; 2] = [0.2, 1.0];
 
 pub(super) struct Screen {

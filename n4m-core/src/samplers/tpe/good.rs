@@ -33,11 +33,11 @@ impl Good {
         let last = self.ranked.len() - 1;
         // Halved, or the gap between two huge losses would overflow.
         let gap = |rank: usize| 0.5 * self.ranked[rank.min(last)].0 - 0.5 * self.ranked[0].0;
-        if gap(3) == 0.0 { 1.0 } else { 1.0 / (1.0 + 200.0 * (gap(3) / gap(3.max(last / 2)))) }
+        if gap(3) == 0.0 { 1.0 } else { 1.0 / (1.0 + 130.0 * (gap(3) / gap(3.max(last / 2)))) }
     }
 
     pub fn choose(&mut self, archive: &Archive, lens: &Lens, rng: &mut SplitMix64) {
-        let wanted = MOST.min((5.0 + 0.08 * archive.judged as f64 + rng.unit()) as usize);
+        let wanted = MOST.min((5.0 + 0.1 * archive.judged as f64 + rng.unit()) as usize);
         let separation = lens.separation * archive.cube.len() as f64;
         let eligible = if separation > 0.0 { self.ranked.len().div_ceil(2) } else { wanted };
         self.trials.clear();

@@ -32,32 +32,32 @@ pub(super) struct Lens {
 
 const CLOSE: Lens = Lens {
     separation: 0.0,
-    steepness: 0.8,
-    shrink: 0.7,
+    steepness: 0.9,
+    shrink: 0.8,
     prior_merit: 0.04,
-    prior_weight: 3e-5,
+    prior_weight: 1e-5,
     share: 1.0,
     fixed_width: 0.0,
-    fading_width: 0.35,
-    cells: 1.5,
-    sharpness: 7.0,
-    mutation: 0.075,
-    mismatch: 2.6,
+    fading_width: 0.3,
+    cells: 1.7,
+    sharpness: 6.5,
+    mutation: 0.12,
+    mismatch: 4.5,
 };
 
 const BROAD: Lens = Lens {
-    separation: 0.0125,
+    separation: 0.008,
     steepness: 1.6,
     shrink: 0.0,
-    prior_merit: 0.07,
-    prior_weight: 0.015,
-    share: 0.125,
-    fixed_width: 0.135,
+    prior_merit: 0.045,
+    prior_weight: 0.003,
+    share: 0.15,
+    fixed_width: 0.16,
     fading_width: 0.0,
-    cells: 0.5,
-    sharpness: 2.2,
-    mutation: 0.75,
-    mismatch: 1.0,
+    cells: 0.4,
+    sharpness: 2.9,
+    mutation: 1.0,
+    mismatch: 0.4,
 };
 
 /// How far the variance of each dimension is drawn toward the mean of all.
@@ -68,10 +68,10 @@ impl Lens {
     /// and again once the search has converged.
     pub fn choose(archive: &Archive, convergence: f64, rng: &mut SplitMix64) -> &'static Self {
         let trials = archive.judged as f64;
-        let age = (trials / 43.0) * (trials / 43.0);
+        let age = (trials / 33.0) * (trials / 33.0);
         let early = 0.04 + 0.43 / (1.0 + age * age);
-        let early = if archive.cube.nominals > 0 { early } else { 0.25 * early };
-        let late = convergence * (trials / 300.0).min(0.5);
+        let early = if archive.cube.nominals > 0 { early } else { 0.2 * early };
+        let late = convergence * (trials / 220.0).min(0.5);
         if rng.unit() < early + late { &BROAD } else { &CLOSE }
     }
 
@@ -83,7 +83,7 @@ impl Lens {
         cube.pool(spreads, POOLING);
         for ((spread, weight), dimension) in spreads.iter_mut().zip(weights).zip(&cube.dimensions) {
             (*spread, *weight) = if dimension.nominal {
-                (self.mutation + 0.3 * *spread, self.mismatch / (1.0 + 4.0 * *spread))
+                (self.mutation + 0.2 * *spread, self.mismatch / (1.0 + *spread))
             } else {
                 let cells = self.cells / dimension.count;
                 let variance = self.share * *spread + least * least + cells * cells;

@@ -12,7 +12,7 @@ use fearless_simd_macros::simd;
 use good::Good;
 use lens::Lens;
 
-use super::model::{Archive, Cloud, Metric, Step, normal};
+use super::model::{Archive, Centres, Cloud, Metric, Step, normal};
 use super::{Point, Proposer, Request};
 use crate::math::matrix::{LANES, Matrix, load};
 use crate::math::simd::level;
@@ -27,7 +27,7 @@ const WINDOW: usize = 192;
 const CANDIDATES: (usize, usize) = (40, 128);
 
 /// The share of candidates that stray far in one or two dimensions, and little in the others.
-const SPARSE: f64 = 0.4;
+const SPARSE: f64 = 0.3;
 
 /// A failed trial repels as much as this many poor ones.
 const FAILURE_WEIGHT: f64 = 3.0;
@@ -80,12 +80,13 @@ impl Tpe {
         cloud.reset(&archive.cube, (CANDIDATES.0 * dimensions).clamp(LANES, CANDIDATES.1));
         let uniform = cloud.len().div_ceil(64);
         (0..uniform).for_each(|index| cloud.place_anywhere(index, rng));
+        let centres = Centres::new(archive, &archive.elite);
         let shrink = 2.0 * lens.shrink * rng.unit();
         for index in uniform..cloud.len() {
-            archive.centre(rng.early(&good.trials).0, &archive.elite, rng, centre);
+            centres.write(rng.early(&good.trials).0, rng, centre);
             let scale = reach * exp(0.3 * normal(rng.word()));
             let step = match rng.unit() < SPARSE {
-                true => Step { scale: 2.0 * scale, rate: 1.25 / dimensions as f64 },
+                true => Step { scale: 2.0 * scale, rate: 1.5 / dimensions as f64 },
                 false => Step { scale, rate: 1.0 },
             };
             let shrunk = |(&x, &mean): (&f64, &f64)| match mean.is_nan() {
@@ -93,6 +94,9 @@ impl Tpe {
                 false => x + shrink * (mean - x),
             };
             cloud.place(index, centre.iter().zip(&*mean).map(shrunk), step);
+        }
+        if rng.unit() < archive.cube.swap_rate(archive.judged) + 0.25 * good.convergence() {
+            cloud.swap(0..cloud.len(), &archive.cube, archive.point(good.trials[0].0), rng);
         }
         cloud.scatter(request, &archive.cube, rng);
     }
