@@ -26,10 +26,11 @@ RIVALS = {
 }
 #: Studies on each BBOB problem and on each real task, where they are not 20 and 12.
 SEEDS = {
-    "rustuna-tpe": (20, 20),
-    "optuna-tpe": (6, 12),
+    "n4m-tpe": (20, 48),
+    "rustuna-tpe": (20, 32),
+    "optuna-tpe": (6, 32),
     "optuna-cmaes": (10, 12),
-    "optuna-gp": (2, 4),
+    "optuna-gp": (3, 6),
     "reference-ga": (10, 8),
     "reference-pso": (10, 8),
 }

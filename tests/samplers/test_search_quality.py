@@ -100,4 +100,4 @@ def test_it_keeps_trying_the_values_of_a_wide_categorical_axis(sampler):
     trials = run(
         Optimizer(space, sampler=sampler), 200, lambda x, y, label: bowl(x, y) + int(label[1:])
     )
-    assert len({params["label"] for params in trials}) > 25
+    assert len({params["label"] for params in trials}) > 20

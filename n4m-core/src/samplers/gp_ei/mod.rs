@@ -4,21 +4,18 @@
 mod region;
 mod surrogate;
 
-use fearless_simd::{dispatch, prelude::*};
-use fearless_simd_macros::simd;
 use region::Region;
 use surrogate::{LOG_BOUNDS, Surrogate};
 
-use super::model::{Archive, Centres, Cloud, Metric, Step};
+use super::model::{Archive, Avoider, Centres, Cloud, Step};
 use super::{Point, Proposer, Request};
 use crate::Result;
 use crate::checkpoint::{Reader, Writer};
 use crate::error::ensure;
 use crate::math::matrix::Matrix;
-use crate::math::simd::level;
 use crate::math::{SplitMix64, exp, ln};
 use crate::space::CheckedSpace;
-use crate::study::{History, TrialStatus};
+use crate::study::History;
 
 /// The share of asks that search the whole cube, and not the region around the best trial.
 const GLOBAL: f64 = 0.2;
@@ -31,12 +28,8 @@ const LEADERS: usize = 6;
 /// Widens the posterior, which is too sure of itself: it takes the length scales as known.
 const BOLDNESS: f64 = 1.45;
 
-/// How many of the latest trials are searched for failures to avoid.
-const FAILURE_WINDOW: usize = 256;
-
-/// What a candidate loses outside the region, and near a failure. Either still beats no candidate.
+/// What a candidate loses outside the region. It still beats no candidate.
 const OUTSIDE: f64 = 1e3;
-const NEAR_FAILURE: f64 = 1e6;
 
 pub(super) struct GpEi {
     startup_trials: usize,
@@ -45,7 +38,7 @@ pub(super) struct GpEi {
     cloud: Cloud,
     /// The best candidates so far, best first, with their scores.
     leaders: Vec<(f64, Vec<f64>)>,
-    plain: Metric,
+    avoider: Avoider,
     posterior: Matrix,
     region: Region,
 }
@@ -58,7 +51,7 @@ impl GpEi {
             surrogate: Surrogate::new(&archive.cube),
             cloud: Cloud::new(&archive.cube),
             leaders: Vec::new(),
-            plain: archive.cube.metric(true),
+            avoider: Avoider::new(&archive.cube),
             posterior: Matrix::default(),
             region: Region::default(),
             archive,
@@ -113,40 +106,8 @@ impl GpEi {
                 *score = if x < low || x > high { *score - OUTSIDE } else { *score };
             }
         }
-        dispatch!(level(), simd => self.avoid_failures(simd, history));
-        self.archive.keep_clear(history, &mut self.cloud);
-    }
-
-    /// A failure says nothing of the loss, so it stays out of the process. Instead, candidates
-    /// fall behind unless they are twice as far from every failure as from some other trial.
-    #[simd]
-    fn avoid_failures<S: Simd>(&mut self, simd: S, history: &History) {
-        let latest = &history.ended()[history.ended().len().saturating_sub(FAILURE_WINDOW)..];
-        let failed = |id: usize| history.entries()[id].status == TrialStatus::Failed;
-        if !latest.iter().any(|&id| failed(id)) {
-            return;
-        }
-        let (candidates, scores) = self.cloud.for_scoring();
-        let nearest = &mut self.posterior;
-        nearest.reset(3, scores.len());
-        (1..3).for_each(|row| nearest.row_mut(row).fill(f64::MAX));
-        for id in latest.iter().copied().chain(self.archive.elite.top(8).iter().map(|best| best.1))
-        {
-            let [distances, success, failure] = nearest.split_rows();
-            let point = self.archive.point(id).iter().copied();
-            self.plain.distances(simd, point, candidates, 0, distances);
-            let least = if failed(id) { failure } else { success }.as_flattened_mut();
-            for (least, &distance) in least.iter_mut().zip(distances.as_flattened()) {
-                *least = if distance < *least { distance } else { *least };
-            }
-        }
-        for (score, (success, failure)) in
-            scores.iter_mut().zip(nearest.row(1).iter().zip(nearest.row(2)))
-        {
-            if 4.0 * success > *failure {
-                *score -= NEAR_FAILURE;
-            }
-        }
+        self.avoider.failures(&self.archive, history, &mut self.cloud);
+        self.avoider.running(&self.archive, history, &mut self.cloud);
     }
 
     fn update_leaders(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {

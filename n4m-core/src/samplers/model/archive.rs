@@ -1,13 +1,8 @@
 //! The trials as points of the cube. All of it is a cache of the history.
 
-use fearless_simd::{dispatch, prelude::*};
-use fearless_simd_macros::simd;
-
+use super::Cube;
 use super::novelty::Novelty;
-use super::{Cloud, Cube, Metric};
 use crate::math::SplitMix64;
-use crate::math::matrix::Matrix;
-use crate::math::simd::level;
 use crate::samplers::{Point, Request};
 use crate::space::CheckedSpace;
 use crate::study::{History, TrialStatus};
@@ -66,8 +61,6 @@ pub(crate) struct Archive {
     coordinates: Vec<f64>,
     asked: usize,
     ended: usize,
-    plain: Metric,
-    scratch: Matrix,
 }
 
 impl Archive {
@@ -80,8 +73,6 @@ impl Archive {
             coordinates: Vec::new(),
             asked: 0,
             ended: 0,
-            plain: cube.metric(true),
-            scratch: Matrix::default(),
             cube,
         }
     }
@@ -176,27 +167,6 @@ impl Archive {
         let window = if self.asked == self.ended { 0 } else { RUNNING_WINDOW };
         (self.asked.saturating_sub(window)..self.asked)
             .filter(|&id| history.entries()[id].status == TrialStatus::Running)
-    }
-
-    /// Rules out the candidates that would tell little more than a running trial will.
-    pub fn keep_clear(&mut self, history: &History, cloud: &mut Cloud) {
-        if self.asked > self.ended {
-            dispatch!(level(), simd => self.rule_out_crowded(simd, history, cloud));
-        }
-    }
-
-    #[simd]
-    fn rule_out_crowded<S: Simd>(&mut self, simd: S, history: &History, cloud: &mut Cloud) {
-        let clearance = 1.0 / self.asked as f64;
-        let (candidates, scores) = cloud.for_scoring();
-        self.scratch.reset(1, scores.len());
-        for id in self.running(history) {
-            let point = self.coordinates[id * self.cube.len()..].iter().copied();
-            self.plain.distances(simd, point, candidates, 0, self.scratch.blocks_mut(0));
-            for (score, &distance) in scores.iter_mut().zip(self.scratch.row(0)) {
-                *score = if distance < clearance * clearance { f64::NEG_INFINITY } else { *score };
-            }
-        }
     }
 }
 

@@ -57,7 +57,6 @@ impl Cloud {
     /// Makes room for new candidates. The widths stay.
     pub fn reset(&mut self, cube: &Cube, count: usize) {
         self.points.reset(cube.len(), count);
-        self.swaps.clear();
         for (list, value) in
             [(&mut self.scores, 0.0), (&mut self.scales, 0.0), (&mut self.rates, 1.0)]
         {
@@ -100,12 +99,10 @@ impl Cloud {
     /// Moves each candidate to a legal configuration near its centre.
     pub fn scatter(&mut self, request: &Request, cube: &Cube, rng: &mut SplitMix64) {
         dispatch!(level(), simd => self.step(simd, request, cube, rng));
-        for (among, d, from) in self
-            .swaps
-            .iter()
-            .cloned()
-            .filter(|swap| request.fixed(cube.dimensions[swap.1].axis).is_none())
-        {
+        for (among, d, from) in self.swaps.drain(..) {
+            if request.fixed(cube.dimensions[d].axis).is_some() {
+                continue;
+            }
             let (count, row) = (cube.dimensions[d].count, &mut self.points.row_mut(d)[among]);
             row.fill_with(|| (from + (1 + rng.below(count as usize - 1)) as f64 / count).fract());
             cube.dimensions[d].snap(row);

@@ -2,6 +2,7 @@
 //! clouds of candidates, and a Gaussian process.
 
 mod archive;
+mod avoid;
 mod centres;
 mod cloud;
 mod cube;
@@ -11,6 +12,7 @@ mod process;
 mod targets;
 
 pub(super) use archive::{Archive, Elite, rank};
+pub(super) use avoid::Avoider;
 pub(super) use centres::Centres;
 pub(super) use cloud::{Cloud, Step, normal};
 pub(super) use cube::Cube;

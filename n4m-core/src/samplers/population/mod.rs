@@ -19,7 +19,7 @@ use gaussian::Gaussian;
 pub(super) use pso::Pso;
 use screen::Screen;
 
-use super::model::{Archive, Cloud, Cube, Elite};
+use super::model::{Archive, Avoider, Cloud, Cube, Elite};
 use super::{Point, Proposer, Request};
 use crate::Result;
 use crate::checkpoint::{Reader, Writer};
@@ -99,6 +99,7 @@ pub(super) struct Population<S> {
     run: Run,
     archive: Archive,
     screen: Screen,
+    avoider: Avoider,
     cloud: Cloud,
     /// The coordinates of the members that are yet to be asked, one after the other.
     waiting: VecDeque<f64>,
@@ -112,6 +113,7 @@ impl<S: Strategy> Population<S> {
             strategy: S::new(&archive.cube, size),
             run: Run::default(),
             screen: Screen::new(&archive.cube),
+            avoider: Avoider::new(&archive.cube),
             cloud: Cloud::new(&archive.cube),
             waiting: VecDeque::new(),
             archive,
@@ -134,7 +136,7 @@ impl<S: Strategy> Population<S> {
     /// Fixes the rest of the generation.
     fn plan(&mut self, request: &Request, rng: &mut SplitMix64, point: &mut Point) {
         self.catch_up(request.history);
-        let Self { size, strategy, run, archive, screen, cloud, waiting } = self;
+        let Self { size, strategy, run, archive, screen, avoider, cloud, waiting } = self;
         let cube = &archive.cube;
         // The first so many members swap a category, each in its own share of the cloud.
         let mut swapping = 0;
@@ -156,6 +158,7 @@ impl<S: Strategy> Population<S> {
             (0..swapping).for_each(|i| cloud.swap(i * breadth..(i + 1) * breadth, cube, best, rng));
             cloud.scatter(request, cube, rng);
             screen.score(run, strategy.shape(), archive, request.history, cloud);
+            avoider.failures(archive, request.history, cloud);
         }
         let share = cloud.len() / *size;
         for member in request.id() % *size..*size {

@@ -12,7 +12,7 @@ use fearless_simd_macros::simd;
 use good::Good;
 use lens::Lens;
 
-use super::model::{Archive, Centres, Cloud, Metric, Step, normal};
+use super::model::{Archive, Avoider, Centres, Cloud, Metric, Step, normal};
 use super::{Point, Proposer, Request};
 use crate::math::matrix::{LANES, Matrix, load};
 use crate::math::simd::level;
@@ -38,6 +38,7 @@ pub(super) struct Tpe {
     good: Good,
     kernel: Metric,
     cloud: Cloud,
+    avoider: Avoider,
     /// The mean of the good trials, with NaN where they have none.
     mean: Vec<f64>,
     centre: Vec<f64>,
@@ -52,6 +53,7 @@ impl Tpe {
             good: Good::default(),
             kernel: archive.cube.metric(true),
             cloud: Cloud::new(&archive.cube),
+            avoider: Avoider::new(&archive.cube),
             mean: vec![f64::NAN; archive.cube.len()],
             centre: Vec::new(),
             densities: Matrix::default(),
@@ -59,9 +61,9 @@ impl Tpe {
         }
     }
 
-    fn fit(&mut self, history: &History, rng: &mut SplitMix64) -> &'static Lens {
+    fn fit(&mut self, request: &Request, rng: &mut SplitMix64) -> &'static Lens {
         let Self { archive, good, kernel, cloud, mean, .. } = self;
-        good.rank(archive, history);
+        good.rank(archive, request.history);
         let lens = Lens::choose(archive, good.convergence(), rng);
         good.choose(archive, lens, rng);
         let trials = good.trials.iter().copied();
@@ -70,6 +72,12 @@ impl Tpe {
         }
         archive.cube.ordered().for_each(|d| mean[d] = archive.mean(d, trials.clone()));
         lens.shape(archive, &mut cloud.widths, &mut kernel.weights);
+        // A warm start may hold a dimension far from all good trials, which must still be felt.
+        for (weight, dimension) in kernel.weights.iter_mut().zip(&archive.cube.dimensions) {
+            if request.fixed(dimension.axis).is_some() {
+                *weight = weight.min(4.0);
+            }
+        }
         lens
     }
 
@@ -148,12 +156,12 @@ impl Proposer for Tpe {
         if !self.archive.has_started(self.startup_trials) {
             return self.archive.explore(request, rng, point);
         }
-        let lens = self.fit(request.history, rng);
+        let lens = self.fit(request, rng);
         // In a discrete space the neighbourhood of the good trials may be used up.
         for reach in [1.0, 4.0] {
             self.draw(request, lens, reach, rng);
             dispatch!(level(), simd => self.score(simd, lens, request.history));
-            self.archive.keep_clear(request.history, &mut self.cloud);
+            self.avoider.running(&self.archive, request.history, &mut self.cloud);
             let all = 0..self.cloud.len();
             if self.cloud.take_best(all, &self.archive, request, rng, point).is_some() {
                 return;
