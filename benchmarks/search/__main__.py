@@ -1,6 +1,6 @@
 """Prints the search-quality tables and draws the convergence plot.
 
-The peers' curves take about half an hour the first time, and are then read from `.cache/`.
+The peers' curves take most of an hour the first time, and are then read from `.cache/`.
 """
 
 from __future__ import annotations
