@@ -16,8 +16,11 @@ from n4m.model_selection import Optimizer, SearchSpace, optimize
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
 
 SCRIPT = """
-import sys, time
+import signal, sys, time
 from n4m.model_selection import SearchSpace, optimize
+
+# A test run that a shell starts in the background inherits an ignored Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def objective(params):
     for step in range(5):
