@@ -43,7 +43,7 @@ def fastest_setting(settings: dict[str, Callable[[], dict[int, float]]]) -> Timi
     return min(trials[best], timed(*best, 1.0), key=lambda timing: timing.seconds)
 
 
-def finetune(problem: Problem, route: str = "PLS_REGRESSION") -> Timing:
+def finetune(problem: Problem, route: str = "PLS_REGRESSION", sampler: str = "TPE") -> Timing:
     """A whole selection, plan included. It runs unchanged on n4m and on the reference."""
     from n4m import model_selection as ms
 
@@ -56,7 +56,7 @@ def finetune(problem: Problem, route: str = "PLS_REGRESSION") -> Timing:
         if route == "SPARSE_PLS":
             space.add_float("sparsity_lambda", 0.0, 0.99)
         return ms.finetune_estimator(
-            ms.Algorithm[route], x, y, plan, space, n_trials=TRIALS, sampler=ms.Sampler.TPE
+            ms.Algorithm[route], x, y, plan, space, n_trials=TRIALS, sampler=ms.Sampler[sampler]
         )
 
     seconds, result = fastest(select)
