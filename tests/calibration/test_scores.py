@@ -127,6 +127,11 @@ def test_a_score_does_not_depend_on_earlier_candidates(route):
             assert seen.setdefault(tuple(trial.params.values()), trial.score) == trial.score
 
 
+def test_large_tall_data_gives_the_same_bits_in_either_order():
+    x, y = mixtures(8000, 600, 1)
+    assert score("pls_regression", np.asfortranarray(x), y, 20) == score("pls_regression", x, y, 20)
+
+
 def test_data_too_large_to_copy_scores_as_its_copy_does():
     x, y = mixtures(1500, 3000, 1)
     x = x.astype(np.float32)

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::table::{Magnitudes, Table};
+use super::table::{Magnitudes, TILE, Table};
 use crate::Result;
 use crate::calibration::ValidationPlan;
 use crate::calibration::dense::{LANES, Matrix, Rows, add_lower_gram, padded, vector};
@@ -48,7 +48,7 @@ impl Grams {
             let mut lowers: Vec<_> =
                 shares.iter().map(|_| Matrix::zeros(columns, columns)).collect();
             let mut magnitudes = Magnitudes::new(table);
-            table.in_turn(&shares, workers, |group, tile, ahead| {
+            table.in_turn(&shares, TILE, workers, |group, tile, ahead| {
                 tile.iter().for_each(|row| magnitudes.add(0, row));
                 add_lower_gram(tile, columns, lowers[group].view_mut(), ahead);
             })?;
@@ -84,7 +84,7 @@ impl Grams {
                 let rest =
                     [tested(plan, folds.start..team.start), tested(plan, team.end..folds.end)]
                         .concat();
-                table.in_turn(&[&rest], workers, |_, tile, ahead| {
+                table.in_turn(&[&rest], TILE, workers, |_, tile, ahead| {
                     add_lower_gram(tile, columns, gram.view_mut(), ahead)
                 })?;
             } else {

@@ -34,7 +34,7 @@ pub fn test(
             .map(|split| &split.test[piece_of(split.test.len(), slab, slabs)])
             .collect();
         let mut tested: Vec<Tested> = paths.iter().map(Tested::nothing).collect();
-        table.in_turn(&shares, workers, |fold, tile, ahead| {
+        table.in_turn(&shares, table.tile_height(), workers, |fold, tile, ahead| {
             let (path, first_target) = (&paths[fold], table.target_columns().start);
             let mut scores = Matrix::zeros(path.directions.len(), tile.len());
             let channels = tile.columns(0..table.x_width());

@@ -137,24 +137,26 @@ impl<'a> Table<'a> {
         self.whole_copy().map_or_else(|| self.x.ahead(rows), |copy| copy.ahead(rows))
     }
 
-    /// Visits each list of rows in tiles, as `(list, tile, next tile)`. The lists take turns:
-    /// those of interleaved folds share cache lines in column-major data.
+    /// Visits each list of rows in tiles of `height`, as `(list, tile, next tile)`.
     pub fn in_turn(
         &self,
         lists: &[&[usize]],
+        height: usize,
         workers: Workers,
         mut visit: impl FnMut(usize, Rows, &mut Ahead),
     ) -> Result<()> {
         let longest = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
-        let height = self.tile_height();
         let mut tile = Matrix::unfilled(longest.min(height), self.columns());
-        let round = |turn| {
-            lists
-                .iter()
-                .enumerate()
-                .filter_map(move |(list, rows)| Some((list, rows.chunks(height).nth(turn)?)))
-        };
-        let mut tiles = (0..longest.div_ceil(height)).flat_map(round).peekable();
+        let mut tiles = Vec::new();
+        for (list, rows) in lists.iter().enumerate() {
+            tiles.extend(rows.chunks(height).enumerate().map(|(turn, rows)| (turn, list, rows)));
+        }
+        // One list at a time keeps its sums in cache, but in column-major data interleaved folds
+        // share cache lines.
+        if !self.x.has_contiguous_rows() && self.whole_copy().is_none() {
+            tiles.sort_by_key(|(turn, ..)| *turn);
+        }
+        let mut tiles = tiles.into_iter().map(|(_, list, rows)| (list, rows)).peekable();
         while let Some((list, rows)) = tiles.next() {
             workers.check()?;
             let mut ahead = self.ahead(tiles.peek().map_or(&[], |(_, rows)| rows));
@@ -163,10 +165,9 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// A tile should stay in the cache of its core, but column-major data needs long runs.
-    fn tile_height(&self) -> usize {
-        let is_gathered_by_row = self.x.has_contiguous_rows() || self.whole_copy().is_some();
-        if is_gathered_by_row { (TILE * 512 / self.columns()).clamp(6, TILE) } else { TILE }
+    /// The height of a tile that stays in the cache of its core.
+    pub fn tile_height(&self) -> usize {
+        (TILE * 512 / self.columns()).clamp(6, TILE)
     }
 
     /// Writes the columns from `first` on, which is at most the column of ones.
@@ -190,7 +191,8 @@ impl<'a> Table<'a> {
         let slab = rows.len().div_ceil(slab_count(rows.len(), TILE / 2));
         let mut copy = Matrix::unfilled(rows.len(), self.columns() - first);
         let flops = 16.0 * rows.len() as f64 * self.columns() as f64;
-        let height = self.tile_height();
+        // Column-major data needs long runs.
+        let height = if self.x.has_contiguous_rows() { self.tile_height() } else { TILE };
         let slabs = rows.chunks(slab).zip(copy.view_mut().chunks(slab));
         let sums = workers.map(flops, slabs, |(rows, out), workers| {
             let mut magnitudes = Magnitudes::new(self);

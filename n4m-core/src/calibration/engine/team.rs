@@ -104,7 +104,7 @@ impl<'a, 'data> Team<'a, 'data> {
                 |piece, workers| {
                     let rows: Vec<usize> = piece.iter().map(|&place| self.loose[place]).collect();
                     let mut sum = Moments::zeros(table, width);
-                    table.in_turn(&[&rows], workers, |_, tile, ahead| {
+                    table.in_turn(&[&rows], table.tile_height(), workers, |_, tile, ahead| {
                         sum.add_rows(table, tile, ahead)
                     })?;
                     Ok((self.trainers[piece[0]], sum))
