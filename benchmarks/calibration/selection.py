@@ -58,7 +58,7 @@ def within_a_minute(
 
 
 def fastest_ikpls(problem: Problem) -> Timing:
-    """Each backend gets a process of its own, since OpenBLAS can crash under joblib's threads."""
+    """Each backend gets a process of its own, since ikpls can crash under joblib's threads."""
     timings = [run_in(PEERS, contenders.ikpls, problem, name) for name in ("sequential", "loky")]
     with contextlib.suppress(subprocess.CalledProcessError):
         timings.append(run_in(PEERS, contenders.ikpls, problem, "threading"))
