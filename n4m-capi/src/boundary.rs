@@ -62,10 +62,6 @@ pub unsafe fn elements<'a, T>(
 
 pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
     let text = unsafe { CStr::from_ptr(non_null(pointer, name)?.as_ptr()) };
-    // Names are read once for every value of every trial, and most are short and plain.
-    if text.to_bytes().is_ascii() {
-        return Ok(unsafe { str::from_utf8_unchecked(text.to_bytes()) });
-    }
     text.to_str().map_err(|_| invalid(format!("{name} must be UTF-8, got {text:?}")))
 }
 
