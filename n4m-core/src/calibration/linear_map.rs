@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use super::control::Watch;
-use super::dense::{LANES, Matrix, RowsMut, Shifted, dots, dots_fetching, sweeps, vector};
+use super::dense::{Matrix, RowsMut, Shifted, dots, dots_fetching, in_whole_lines, sweeps, vector};
 use super::engine::SHARED_CACHE;
 use super::memory::ensure_room;
 use super::samples::{either, row_of};
@@ -74,10 +74,11 @@ impl LinearMap {
 
         let rows: Vec<usize> = (0..x.rows()).collect();
         let slab = rows.len().div_ceil(slab_count(rows.len(), 32)).max(1);
-        let body = inputs / LANES * LANES;
+        let body = in_whole_lines(inputs);
         // Whole cache lines of contiguous rows are read in place; the rest goes through a tile.
-        let copied = if x.has_contiguous_rows() { body } else { 0 };
-        let strip = slab.min(if copied > 0 { (32_768 / inputs).clamp(8, 64) / 4 * 4 } else { 64 });
+        let in_place = if x.has_contiguous_rows() { body } else { 0 };
+        let strip =
+            slab.min(if in_place > 0 { (32_768 / inputs).clamp(8, 64) / 4 * 4 } else { 64 });
         let is_beyond_cache = x.rows() * inputs > SHARED_CACHE;
         let mut mapped = Array2::zeros((rows.len(), outputs));
         let slabs = rows
@@ -85,18 +86,18 @@ impl LinearMap {
             .zip(mapped.as_slice_mut().unwrap_or_default().chunks_mut(slab * outputs));
         let flops = rows.len() as f64 * inputs as f64 * (16 + 2 * outputs) as f64;
         let are_finite = workers.map(flops, slabs, |(rows, mapped), workers| {
-            let mut tile = Matrix::zeros(strip, (inputs - copied).max(1));
+            let mut tile = Matrix::zeros(strip, (inputs - in_place).max(1));
             let mut is_finite = true;
             for (index, cells) in mapped.chunks_mut(strip * outputs).enumerate() {
                 workers.check()?;
                 let (rows, later) = rows[index * strip..].split_at(cells.len() / outputs);
                 let later = if is_beyond_cache { &later[..later.len().min(strip)] } else { &[] };
-                let (unit, shift) = (&unit[copied..], &centre[copied..]);
-                x.slice_columns(copied..inputs).read(rows, unit, shift, tile.view_mut());
+                let (unit, shift) = (&unit[in_place..], &centre[in_place..]);
+                x.slice_columns(in_place..inputs).read(rows, unit, shift, tile.view_mut());
                 cells.chunks_mut(outputs).for_each(|row| row.copy_from_slice(&offset));
                 let (tile, mut out) = (tile.view().rows(0..rows.len()), RowsMut { cells, stride: outputs });
                 let [leading, rest] = [0..body, body..columns.width()].map(|part| columns.view().columns(part));
-                match copied {
+                match in_place {
                     0 => dots(tile, leading, out.at(0, 0)),
                     _ => either!(&x, view => {
                         let rows: Vec<_> = rows.iter().map(|&row| row_of(view, row)).collect();
@@ -104,7 +105,7 @@ impl LinearMap {
                         dots_fetching(Shifted { rows: &rows, shift: &centre }, leading, out.at(0, 0), ahead);
                     }),
                 }
-                dots(tile.columns(body - copied..columns.width() - copied), rest, out);
+                dots(tile.columns(body - in_place..columns.width() - in_place), rest, out);
                 is_finite &= vector::peak(cells).is_finite();
             }
             Ok(is_finite)

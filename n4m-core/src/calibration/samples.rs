@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2};
 
-use super::dense::{Ahead, LANES, RowsMut, vectorize};
+use super::dense::{Ahead, LANES, RowsMut, in_whole_lines, vectorize};
 use crate::Result;
 use crate::error::{bail, ensure};
 
@@ -178,7 +178,7 @@ fn read_by_column<T: Float>(
     shift: &[f64],
     mut out: RowsMut,
 ) {
-    let whole = view.ncols() / LANES * LANES;
+    let whole = in_whole_lines(view.ncols());
     for first in (0..whole).step_by(LANES) {
         read_columns::<T, LANES>(view, first, rows, unit, shift, out.at(0, first));
     }

@@ -13,6 +13,11 @@ pub fn padded(columns: usize) -> usize {
     columns.next_multiple_of(LANES)
 }
 
+/// How many of `columns` numbers fill whole cache lines.
+pub fn in_whole_lines(columns: usize) -> usize {
+    columns / LANES * LANES
+}
+
 /// An aligned matrix that can grow by rows.
 pub struct Matrix {
     buffer: Buffer,
@@ -154,7 +159,7 @@ impl Matrix {
     /// Subtracts from a row each earlier one, times that one's cell in column `index`. Columns well
     /// before that are left alone.
     pub fn eliminate(&mut self, index: usize) {
-        let (width, stride, first) = (self.width, self.stride, index / LANES * LANES);
+        let (width, stride, first) = (self.width, self.stride, in_whole_lines(index));
         let (earlier, own) = self.view_mut().cells.split_at_mut(index * stride);
         let weights: Vec<f64> = earlier.chunks(stride).map(|row| -row[index]).collect();
         let earlier = Rows { cells: earlier, count: index, width, stride };

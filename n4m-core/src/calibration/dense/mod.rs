@@ -14,7 +14,7 @@ pub(super) use kernels::{
     Broad, Shifted, add_lower_gram, add_products, add_products_fetching, add_upper_dots, dots,
     dots_fetching, sweeps,
 };
-pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, padded};
+pub(super) use matrix::{LANES, Matrix, Rows, RowsMut, in_whole_lines, padded};
 pub(super) use singular::leading_direction;
 pub(super) use tridiagonal::{RitzPair, Tridiagonal};
 

@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use crate::calibration::ValidationPlan;
-use crate::calibration::dense::LANES;
+use crate::calibration::dense::in_whole_lines;
 
 /// The most folds that advance in step: two blocks of the kernels.
 pub const BATCH: usize = 12;
@@ -75,7 +75,7 @@ impl Layout {
         let vectors = spill * VECTOR_FLOPS * table.x_width() as f64;
         let flops = folds as f64 * products * (product + vectors);
         let is_large = cells > (if batches > 1 { SHARED_CACHE } else { 4 * CORE_CACHE }) as f64;
-        let body = if is_large { table.channels() / LANES * LANES } else { 0 };
+        let body = if is_large { in_whole_lines(table.channels()) } else { 0 };
         Self { batches, team, form: Form::Data { body }, flops }
     }
 

@@ -25,7 +25,7 @@ pub(super) use table::Table;
 use team::Team;
 pub(super) use training::{Scaling, Training, mean_and_spread};
 
-use super::dense::LANES;
+use super::dense::in_whole_lines;
 use super::memory::ensure_room;
 use super::routes::Path;
 use super::workers::{Workers, piece_of};
@@ -159,7 +159,7 @@ impl<'a> Engine<'a> {
             Form::Gram { groups } => return self.prepare_grams(batches, groups),
             _ if !self.table.is_readable_in_place() => self.table.scan(0, self.workers),
             Form::Data { body } => self.table.scan(if copy_pays { 0 } else { body }, self.workers),
-            Form::Dual => self.table.scan(self.table.channels() / LANES * LANES, self.workers),
+            Form::Dual => self.table.scan(in_whole_lines(self.table.channels()), self.workers),
         };
         Ok(magnitudes?.are_ordinary())
     }
