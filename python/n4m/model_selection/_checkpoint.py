@@ -13,7 +13,7 @@ from n4m._errors import N4MError, refusal
 from n4m._native import MAX_CHECKPOINT_BYTES, FileLock, Optimizer
 
 # A save is due once this many times its last cost has passed. With the growth of the study and the
-# last save, that keeps saving under 5% of a run.
+# last save, that keeps saving to about 5% of a run.
 _WORK_PER_SAVE = 40
 
 _held: weakref.WeakSet[FileLock] = weakref.WeakSet()
